@@ -1,0 +1,193 @@
+"""The one reader of a tree's splits, for everything that shows or exports them."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import date, datetime, timedelta
+
+from gaintree.schema import Column, Kind
+from gaintree.tree import SPREAD, STAY, Tests, Tree
+
+_EPOCH = datetime(1970, 1, 1)
+
+
+@dataclass(frozen=True, slots=True)
+class Threshold:
+    """`x <= value` is branch 0, or branch 1 if flipped. An infinite value asks only whether x is known."""
+
+    column: int
+    value: float
+    flipped: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Levels:
+    """The level codes of each branch."""
+
+    column: int
+    branches: tuple[tuple[int, ...], ...]
+
+
+Test = Threshold | Levels
+
+
+@dataclass(frozen=True, slots=True)
+class Split:
+    """How a node sends a row on.
+
+    1. `test` gives the branch, if it can.
+    2. If `multiway`, a level that is present but in no branch stays here, and this node answers.
+    3. Otherwise the first of `surrogates` that can give a branch does.
+    4. Otherwise `missing` is the branch, or STAY, or SPREAD: the answers of the children, each times
+       its entry in `shares`, are added up.
+    """
+
+    node: int
+    test: Test
+    children: range
+    multiway: bool
+    surrogates: tuple[Test, ...]
+    missing: int
+    saw_missing: bool
+    shares: tuple[float, ...]  # empty unless `missing` is SPREAD
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    """The values of one column that go one way: a range `low < x <= high`, or a set of level codes.
+
+    `missing` is true when a missing value comes this way whole and unaided by surrogates.
+    """
+
+    column: int
+    low: float | None = None
+    high: float | None = None
+    levels: tuple[int, ...] | None = None
+    missing: bool = False
+
+    @property
+    def only_missing(self) -> bool:
+        if self.levels is not None:
+            return not self.levels
+        return self.low is not None and self.low >= (math.inf if self.high is None else self.high)
+
+    def __and__(self, other: "Condition") -> "Condition":
+        missing = self.missing and other.missing
+        if self.levels is not None and other.levels is not None:
+            return Condition(
+                self.column, None, None, tuple(sorted({*self.levels} & {*other.levels})), missing
+            )
+        low = max((x for x in (self.low, other.low) if x is not None), default=None)
+        high = min((x for x in (self.high, other.high) if x is not None), default=None)
+        return Condition(self.column, low, high, None, missing)
+
+
+@dataclass(frozen=True, slots=True)
+class Branch:
+    """An edge of the tree. `child` is None for a multiway node's empty branches, taken together."""
+
+    split: Split
+    child: int | None
+    depth: int  # of the child
+    condition: Condition  # this edge's own, less the levels that cannot reach it
+    path: dict[int, Condition]  # by column, everything asked from the root to here, merged
+
+
+def _read_test(tree: Tree, tests: Tests, index: int, n_branches: int) -> Test:
+    column, threshold = tests.column.item(index), tests.threshold.item(index)
+    if math.isnan(threshold):
+        table = slice(tests.level_start.item(index), tests.level_start.item(index + 1))
+        branches: list[list[int]] = [[] for _ in range(n_branches)]
+        for code, branch in zip(
+            tests.level_code[table].tolist(), tests.level_branch[table].tolist(), strict=True
+        ):
+            branches[branch].append(code)
+        return Levels(column, tuple(map(tuple, branches)))
+    flipped = tests.flipped.item(index)
+    if codes := range(len(tree.schema.columns[column].levels)):
+        cut = int(min(max(threshold + 1, 0), len(codes)))
+        sides = tuple(codes[:cut]), tuple(codes[cut:])
+        return Levels(column, sides[::-1] if flipped else sides)
+    return Threshold(column, threshold, flipped)
+
+
+def read_split(tree: Tree, node: int) -> Split:
+    """The split of a node that is not a leaf."""
+    first, count, missing = tree.first_child.item(node), tree.n_children.item(node), tree.missing.item(node)
+    test = _read_test(tree, tree.tests, node, count)
+    surrogates = range(tree.surrogate_start.item(node), tree.surrogate_start.item(node + 1))
+    return Split(
+        node=node,
+        test=test,
+        children=range(first, first + count),
+        multiway=tree.multiway and isinstance(test, Levels),
+        surrogates=tuple(_read_test(tree, tree.surrogates, index, 2) for index in surrogates),
+        missing=missing,
+        saw_missing=tree.saw_missing.item(node),
+        shares=tuple(tree.share[first : first + count].tolist()) if missing == SPREAD else (),
+    )
+
+
+def unlisted_levels(tree: Tree, test: Levels) -> tuple[int, ...]:
+    """The column's levels that are in none of the test's branches."""
+    listed = {code for branch in test.branches for code in branch}
+    return tuple(code for code in range(len(tree.schema.columns[test.column].levels)) if code not in listed)
+
+
+def branch_conditions(tree: Tree, split: Split) -> list[Condition]:
+    """The condition of each child. Levels that follow the missing values are listed where they go."""
+    test = split.test
+    if isinstance(test, Threshold):
+        high = None if test.value == math.inf else test.value
+        conditions = [Condition(test.column, high=high), Condition(test.column, low=test.value)]
+    else:
+        conditions = [Condition(test.column, levels=codes) for codes in test.branches]
+    if split.missing not in (SPREAD, STAY) and not split.surrogates:
+        side = conditions[split.missing]
+        if isinstance(test, Levels) and not split.multiway:
+            side = replace(
+                side, levels=tuple(sorted(test.branches[split.missing] + unlisted_levels(tree, test)))
+            )
+        conditions[split.missing] = replace(side, missing=True)
+    return conditions
+
+
+def walk(tree: Tree, max_depth: int | None = None) -> Iterator[Branch]:
+    """Every edge down to `max_depth`, in the order of an indented listing."""
+
+    def edges(node: int, depth: int, path: dict[int, Condition]) -> list[Branch]:
+        if tree.n_children.item(node) == 0 or (max_depth is not None and depth >= max_depth):
+            return []
+        split = read_split(tree, node)
+        ways: list[tuple[int | None, Condition]] = list(
+            zip(split.children, branch_conditions(tree, split), strict=True)
+        )
+        if isinstance(split.test, Levels) and tree.n_empty_branches.item(node):
+            ways.append((None, Condition(split.test.column, levels=unlisted_levels(tree, split.test))))
+        branches = []
+        for child, own in ways:
+            merged = path[own.column] & own if own.column in path else own
+            shown = own if own.levels is None else replace(own, levels=merged.levels)
+            branches.append(Branch(split, child, depth + 1, shown, {**path, own.column: merged}))
+        return branches[::-1]
+
+    pending = edges(0, 0, {})
+    while pending:
+        branch = pending.pop()
+        yield branch
+        if branch.child is not None:
+            pending += edges(branch.child, branch.depth, branch.path)
+
+
+def native_value(column: Column, value: float) -> float | date | datetime:
+    """A threshold or an encoded cell of a numeric or date column, in the column's own terms."""
+    if column.kind is Kind.NUMERIC or not math.isfinite(value):
+        return value
+    if column.kind is Kind.DATE:
+        return (_EPOCH + timedelta(days=math.floor(value))).date()
+    return _EPOCH + timedelta(seconds=value)
+
+
+def format_value(column: Column, value: float) -> str:
+    """The shortest text that reads back as exactly `value`."""
+    return str(native_value(column, value)).removesuffix(".0")

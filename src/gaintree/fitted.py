@@ -1,0 +1,33 @@
+"""The result of a fit, as the model file holds it."""
+
+from dataclasses import dataclass
+
+from gaintree.recipe import Recipe
+from gaintree.tree import Tree
+
+
+@dataclass(frozen=True)
+class SizePoint:
+    """One of the tree sizes that a fit chose among."""
+
+    leaves: int
+    train_error: float
+    cv_error: float | None = None
+    cv_std: float | None = None  # the standard error of cv_error
+    cp: float | None = None
+
+
+@dataclass(frozen=True)
+class SizeCurve:
+    """Error against size, smallest tree first: CART's cp table, or the sizes that Auto tried."""
+
+    measure: str  # "relative error", "log loss", "Brier score" or "mean squared error"
+    points: tuple[SizePoint, ...]
+    chosen: int  # index into `points`
+
+
+@dataclass(frozen=True)
+class Fitted:
+    tree: Tree
+    recipe: Recipe
+    curve: SizeCurve | None = None

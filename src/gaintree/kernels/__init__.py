@@ -1,0 +1,1 @@
+"""The loops that Numba compiles. `jit` explains the rules they follow."""

@@ -1,0 +1,61 @@
+"""What a model knows about its table: columns, their kinds and levels, and the target."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+Level = str | int | float | bool
+
+# Codes of a categorical cell that is none of the column's levels.
+MISSING = -1
+UNSEEN = -2
+
+
+class Kind(StrEnum):
+    NUMERIC = "numeric"
+    DATE = "date"  # held as days since 1970-01-01
+    DATETIME = "datetime"  # held as seconds since 1970-01-01 00:00, in UTC if the column has a time zone
+    CATEGORICAL = "categorical"
+    ORDINAL = "ordinal"  # categorical, and two-way cuts follow the order of the levels
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    """A column that the tree may split on. A level's code is its position in `levels`."""
+
+    name: str
+    kind: Kind = Kind.NUMERIC
+    levels: tuple[Level, ...] = ()
+
+    @property
+    def has_levels(self) -> bool:
+        return self.kind is Kind.CATEGORICAL or self.kind is Kind.ORDINAL
+
+
+@dataclass(frozen=True, slots=True)
+class LeftOut:
+    """A column of the training table that the tree ignores."""
+
+    name: str
+    position: int  # among the columns of X
+    reason: str  # "identifier" or "ignored"
+
+
+@dataclass(frozen=True, slots=True)
+class Schema:
+    columns: tuple[Column, ...]
+    target: str
+    classes: tuple[Level, ...] | None  # sorted; None for regression
+    left_out: tuple[LeftOut, ...] = ()
+    named: bool = True  # False when X had no column names, and they are x1, x2, ...
+
+    @property
+    def is_regression(self) -> bool:
+        return self.classes is None
+
+    @property
+    def input_names(self) -> list[str]:
+        """The names of all of X's columns at fit, in order."""
+        names = [column.name for column in self.columns]
+        for column in sorted(self.left_out, key=lambda left_out: left_out.position):
+            names.insert(column.position, column.name)
+        return names

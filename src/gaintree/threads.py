@@ -1,0 +1,62 @@
+"""One pool of threads for the kernels, which release the GIL."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_PREFIX = "gaintree"
+
+
+@cache
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(_cores(), thread_name_prefix=_PREFIX)
+
+
+# A forked child inherits the pool but none of its threads.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=pool.cache_clear)
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """Threads to use: every core for None or -1, all but one for -2, and one inside the pool itself."""
+    if threading.current_thread().name.startswith(_PREFIX):
+        return 1
+    wanted = -1 if n_jobs is None else n_jobs
+    return max(1, min(_cores(), wanted if wanted > 0 else _cores() + 1 + wanted))
+
+
+def in_parallel(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> list[Result]:
+    """`[work(item) for item in items]` on up to `threads` threads. An error or Ctrl-C drops the rest."""
+    jobs = list(enumerate(items))[::-1]
+    if threads < 2 or len(jobs) < 2:
+        return [work(item) for _, item in reversed(jobs)]
+    results: dict[int, Result] = {}
+
+    def drain() -> None:
+        try:
+            while True:
+                try:
+                    position, item = jobs.pop()
+                except IndexError:
+                    return
+                results[position] = work(item)
+        finally:
+            jobs.clear()
+
+    try:
+        for future in [pool().submit(drain) for _ in range(min(threads, len(jobs)))]:
+            future.result()
+    finally:
+        jobs.clear()
+    return [results[position] for position in range(len(results))]
