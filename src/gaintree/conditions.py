@@ -10,6 +10,8 @@ from gaintree.tree import SPREAD, STAY, Tests, Tree
 
 _EPOCH = datetime(1970, 1, 1)
 
+MOST_EMPTY_LEAVES = 8
+
 
 @dataclass(frozen=True, slots=True)
 class Threshold:
@@ -70,6 +72,12 @@ class Condition:
         if self.levels is not None:
             return not self.levels
         return self.low is not None and self.low >= (math.inf if self.high is None else self.high)
+
+    def admits(self, value: float) -> bool:
+        """Whether a known number or level code is among these values."""
+        if self.levels is not None:
+            return value in self.levels
+        return (self.low is None or value > self.low) and (self.high is None or value <= self.high)
 
     def __and__(self, other: "Condition") -> "Condition":
         missing = self.missing and other.missing
@@ -134,14 +142,26 @@ def unlisted_levels(tree: Tree, test: Levels) -> tuple[int, ...]:
     return tuple(code for code in range(len(tree.schema.columns[test.column].levels)) if code not in listed)
 
 
+def conditions_of(test: Test) -> list[Condition]:
+    """The values that a test itself sends down each branch."""
+    if isinstance(test, Levels):
+        return [Condition(test.column, levels=codes) for codes in test.branches]
+    high = None if test.value == math.inf else test.value
+    sides = [Condition(test.column, high=high), Condition(test.column, low=test.value)]
+    return sides[::-1] if test.flipped else sides
+
+
+def one_leaf_each(empty: Condition) -> list[Condition]:
+    """A node's empty branches one by one, as textbooks list them, or together when they are many."""
+    if empty.levels is None or len(empty.levels) > MOST_EMPTY_LEAVES:
+        return [empty]
+    return [Condition(empty.column, levels=(code,)) for code in empty.levels]
+
+
 def branch_conditions(tree: Tree, split: Split) -> list[Condition]:
     """The condition of each child. Levels that follow the missing values are listed where they go."""
     test = split.test
-    if isinstance(test, Threshold):
-        high = None if test.value == math.inf else test.value
-        conditions = [Condition(test.column, high=high), Condition(test.column, low=test.value)]
-    else:
-        conditions = [Condition(test.column, levels=codes) for codes in test.branches]
+    conditions = conditions_of(test)
     if split.missing not in (SPREAD, STAY) and not split.surrogates:
         side = conditions[split.missing]
         if isinstance(test, Levels) and not split.multiway:

@@ -1,0 +1,1 @@
+"""Worked steps, rules and the paths of rows: data, with no formatting."""

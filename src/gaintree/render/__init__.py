@@ -1,0 +1,1 @@
+"""Trees and their explanations as text, pictures and pages."""

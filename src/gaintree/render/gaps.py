@@ -1,0 +1,87 @@
+"""Where missing values and unseen levels go, in words."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from gaintree.conditions import Branch, Split, Test, conditions_of, read_split
+from gaintree.render.language import COMMA, NODE, SEMICOLON, Wording
+from gaintree.render.phrases import condition_text
+from gaintree.tree import SPREAD, STAY, Tree
+
+SPREADS = Wording(
+    "A missing value goes down every branch, in proportion to its rows.",
+    "缺失值按各分支的样本比例进入所有分支。",
+)
+STOPS = Wording("An unseen level gets the answer of the node that asks.", "未见过的取值由所在结点直接作答。")
+LARGER = Wording(
+    "A missing value takes the branch with more rows (the first if equal).",
+    "缺失值进入样本较多的分支（相等时取第一个）。",
+)
+MARKED_OR_LARGER = Wording(
+    "Where no branch names it, a missing value takes the one with more rows (the first if equal).",
+    "未注明时，缺失值进入样本较多的分支（相等时取第一个）。",
+)
+AS_MISSING = Wording("A level that a node does not list counts as missing.", "结点未列出的取值按缺失处理。")
+SURROGATES = Wording(
+    "At these nodes, a missing value is sent on by the first test that can be answered:",
+    "在下列结点，缺失值由第一个能够回答的替代划分决定去向：",
+)
+ELSE_TO = Wording("else -> {node}", "否则 -> {node}")
+ELSE_STAY = Wording("else this node answers", "否则由本结点作答")
+ELSE_SPREAD = Wording("else every branch", "否则进入所有分支")
+
+
+def names_missing(tree: Tree, branch: Branch) -> bool:
+    """Whether the edge must say "or missing": training had gaps there, or `gap_notes` would not cover it."""
+    split = branch.split
+    if not branch.condition.missing:
+        return False
+    if split.saw_missing:
+        return True
+    sizes = tree.rows[split.children.start : split.children.stop].tolist()
+    return split.missing != sizes.index(max(sizes))
+
+
+def gap_notes(tree: Tree, lang: str) -> list[str]:
+    """Lines that settle every case which the labels of the edges leave open."""
+    inner = ~tree.is_leaf
+    asks_levels = inner & np.array([c.has_levels for c in tree.schema.columns] + [False])[tree.tests.column]
+    multiway = asks_levels & tree.multiway
+    listed = inner & ((np.diff(tree.surrogate_start) > 0) | (tree.missing == STAY))
+    sided = inner & ~listed & (tree.missing >= 0)
+    notes = []
+    if (inner & ~listed & (tree.missing == SPREAD)).any():
+        notes.append(SPREADS(lang))
+    if (sided & ~tree.saw_missing).any():
+        first = tree.first_child[sided]
+        usual = tree.missing[sided] == (tree.rows[first + 1] > tree.rows[first])
+        plain = usual.all() and not (tree.saw_missing.any() or listed.any())
+        notes.append((LARGER if plain else MARKED_OR_LARGER)(lang))
+    if multiway.any():
+        notes.append(STOPS(lang))
+    if (asks_levels & ~multiway).any():
+        notes.append(AS_MISSING(lang))
+    if listed.any():
+        notes.append(SURROGATES(lang))
+        for node in np.flatnonzero(listed).tolist():
+            split = read_split(tree, node)
+            notes.append("  " + route_text(tree, split, split.surrogates, lang))
+    return notes
+
+
+def route_text(tree: Tree, split: Split, tests: Iterable[Test], lang: str) -> str:
+    """`node 1: a <= 3 -> 2, a > 3 -> 3; else -> 2`, for tests that are tried in turn."""
+    tries = [
+        COMMA(lang).join(
+            f"{condition_text(tree.schema, condition, lang)} -> {child + 1}"
+            for child, condition in zip(split.children, conditions_of(test), strict=True)
+            if not condition.only_missing
+        )
+        for test in tests
+    ]
+    if split.missing >= 0:
+        tries.append(ELSE_TO(lang, node=split.children[split.missing] + 1))
+    else:
+        tries.append((ELSE_STAY if split.missing == STAY else ELSE_SPREAD)(lang))
+    return f"{NODE(lang, n=split.node + 1)}: {SEMICOLON(lang).join(tries)}"

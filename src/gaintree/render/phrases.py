@@ -1,0 +1,165 @@
+"""Conditions, answers and figures in words. Users' text comes out inert, but not escaped for markup."""
+
+import math
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+
+from gaintree.conditions import Condition, format_value
+from gaintree.render.language import COMMA, NO_ROWS, ROWS, Wording, check_language
+from gaintree.schema import Column, Schema
+from gaintree.tree import VARIANCE, WEIGHT, Floats, Tree
+
+IS_MISSING = Wording("is missing", "缺失")
+IS_KNOWN = Wording("is not missing", "不缺失")
+IS_ANYTHING = Wording("is anything", "取任意值")
+OR_MISSING = Wording(" or missing", " 或缺失")
+IN = Wording("in", "∈")
+SPREAD_OF = Wording("sd {sd}", "标准差 {sd}")
+WEIGHT_OF = Wording("weight {weight}", "权重 {weight}")
+
+# What a terminal acts on, what reverses the text around it, and what XML or UTF-8 cannot hold.
+_ACTIVE = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+_BREAKS_A_LIST = re.compile(r"[,{}]")
+
+
+def inert(value: object) -> str:
+    r"""A name or level as text, with control characters spelt out, as in `\n` and `\x1b`."""
+    text = str(value)
+    return text if text.isprintable() else _ACTIVE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def level_text(level: object, in_list: bool = False) -> str:
+    """A level or class, in quotes only where its edges could not be seen otherwise."""
+    text = inert(level)
+    if not text or text != text.strip() or (in_list and _BREAKS_A_LIST.search(text)):
+        return f'"{text}"'
+    return text
+
+
+def count_text(count: float) -> str:
+    """A number of rows, which is fractional where rows were spread or weighted."""
+    if count >= 1:
+        return f"{count:,.2f}".rstrip("0").removesuffix(".")
+    return f"{count:.2g}"
+
+
+def percent_text(share: float, decimals: int = 0) -> str:
+    """A share as a percentage that reads 0% or 100% only when it is."""
+    if math.isnan(share):
+        return "-"
+    percent, step = 100 * share, 10.0**-decimals
+    if 1e-7 < percent <= step / 2:
+        return f"<{step:.{decimals}f}%"
+    if 1e-7 < 100 - percent <= step / 2:
+        return f">{100 - step:.{decimals}f}%"
+    return f"{percent:.{decimals}f}%"
+
+
+def number_text(value: float, digits: int = 6) -> str:
+    """`value` to so many significant digits, but with all of its whole digits."""
+    if 10 ** (digits - 1) <= abs(value) < 1e15:
+        return f"{value:.0f}"
+    return f"{value + 0.0:.{digits}g}"
+
+
+def digits_to_tell_apart(largest: float, spread: float) -> int:
+    """Significant digits, at least 6, that resolve a thousandth of `spread` in numbers up to `largest`."""
+    if not (0 < spread < math.inf and largest > 0):
+        return 15
+    return min(15, max(6, math.ceil(math.log10(largest) - math.log10(spread)) + 4))
+
+
+def levels_text(column: Column, codes: Iterable[int]) -> str:
+    return ", ".join([level_text(column.levels[code], in_list=True) for code in codes])
+
+
+def _parts(column: Column, condition: Condition, lang: str, or_missing: bool) -> tuple[str, str, str]:
+    """What stands before the column's name, the operator after it, and the rest."""
+    if condition.only_missing:
+        return "", IS_MISSING(lang), ""
+    low, high, codes = condition.low, condition.high, condition.levels
+    tail = OR_MISSING(lang) if or_missing else ""
+    if codes is not None:
+        if len(codes) == 1:
+            return "", "=", level_text(column.levels[codes[0]]) + tail
+        return "", IN(lang), f"{{{levels_text(column, codes)}}}{tail}"
+    if high is not None:
+        before = "" if low is None else f"{format_value(column, low)} <"
+        return before, "<=", format_value(column, high) + tail
+    if low is not None:
+        return "", ">", format_value(column, low) + tail
+    return "", (IS_ANYTHING if condition.missing else IS_KNOWN)(lang), ""
+
+
+def condition_text(
+    schema: Schema, condition: Condition, lang: str = "en", or_missing: bool = False, tight: bool = False
+) -> str:
+    """A condition with its column: `1.2 < x <= 3`, `colour in {blue, red} or missing`, `x is missing`.
+
+    `or_missing` adds those words; `tight` leaves out the spaces around symbols.
+    """
+    column = schema.columns[condition.column]
+    before, operator, rest = _parts(column, condition, lang, or_missing)
+    gap = "" if tight and operator in ("=", "<=", ">") else " "
+    return gap.join(filter(None, (before, inert(column.name), operator, rest)))
+
+
+def edge_text(schema: Schema, condition: Condition, lang: str = "en", or_missing: bool = False) -> str:
+    """One edge's condition without its column: `<= 3`, `red`, `blue, red or missing`, `is missing`."""
+    column = schema.columns[condition.column]
+    _, operator, rest = _parts(column, condition, lang, or_missing)
+    if not condition.levels:
+        return f"{operator} {rest}".rstrip()
+    if len(condition.levels) == 1:
+        return rest
+    return levels_text(column, condition.levels) + (OR_MISSING(lang) if or_missing else "")
+
+
+class NodePhrases:
+    """What each node of a tree answers and holds, in words."""
+
+    def __init__(self, tree: Tree, lang: str = "en") -> None:
+        self.tree = tree
+        self.lang = check_language(lang)
+        self.classes = [level_text(label) for label in tree.schema.classes or ()]
+        self.weights: Floats = tree.stats[:, WEIGHT] if tree.schema.is_regression else tree.stats.sum(axis=1)
+        self.weighted = not np.allclose(self.weights, tree.rows, rtol=1e-9, atol=1e-9)
+
+    @cached_property
+    def _digits(self) -> int:
+        answers = self.tree.value[:, 0]
+        return digits_to_tell_apart(float(np.abs(answers).max()), float(np.ptp(answers)))
+
+    def number(self, value: float) -> str:
+        """A value of a numeric target, with the digits that tell this tree's answers apart."""
+        return number_text(value, self._digits)
+
+    def answer(self, node: int) -> str:
+        if self.classes:
+            return self.classes[self.tree.label.item(node)]
+        return self.number(self.tree.value.item(node, 0))
+
+    def size(self, node: int) -> str:
+        """`9 rows`, or `9 rows, weight 20` where training had sample weights."""
+        rows = self.tree.rows.item(node)
+        if rows == 0:
+            return NO_ROWS(self.lang)
+        size = ROWS(self.lang, n=count_text(rows))
+        if self.weighted:
+            size += COMMA(self.lang) + WEIGHT_OF(self.lang, weight=count_text(self.weights.item(node)))
+        return size
+
+    def purity(self, node: int) -> str:
+        """`78% yes`, the real share of the node's answer, or `sd 1.2`. Empty when all rows agree."""
+        tree, weight = self.tree, self.weights.item(node)
+        if not self.classes:
+            variance = tree.stats.item(node, VARIANCE)
+            return SPREAD_OF(self.lang, sd=number_text(math.sqrt(variance), 3)) if variance > 0 else ""
+        label = tree.label.item(node)
+        right = tree.stats.item(node, label)
+        return f"{percent_text(right / weight)} {self.classes[label]}" if right < weight * (1 - 1e-9) else ""

@@ -1,0 +1,118 @@
+"""A tree as text: indented, or a numbered line a node."""
+
+from collections.abc import Iterator
+
+from gaintree.conditions import Branch, one_leaf_each, walk
+from gaintree.errors import GaintreeError
+from gaintree.render.gaps import gap_notes, names_missing
+from gaintree.render.language import COMMA, LEAVES, NO_ROWS, NODE, Wording
+from gaintree.render.phrases import NodePhrases, condition_text, inert
+from gaintree.tree import Tree
+
+SUMMARY = Wording(
+    "{target}: {leaves}, depth {depth}. [n] is a node's number; the root is [1] ({root}).",
+    "{target}：{leaves}，深度 {depth}。[n] 是结点编号，根结点为 [1]（{root}）。",
+)
+LONE_LEAF = Wording("every row: {answer}", "所有样本: {answer}")
+AT_DEPTH = Wording("(depth {depth}) ", "(深度 {depth}) ")
+MEAN = Wording("answer {answer}", "预测值 {answer}")
+FOLDED_NOTE = Wording(
+    "Branches marked ... go on below depth {depth}.", "标有 ... 的分支在深度 {depth} 以下还有结点。"
+)
+IF = Wording("if {condition} then {then}", "若 {condition} 则 {then}")
+ELSE_IF = Wording("elseif {condition} then {then}", "否则若 {condition} 则 {then}")
+ELSE = Wording("else {answer}", "否则 {answer}")
+CLASS = Wording("class = {answer}", "类别 = {answer}")
+FIT = Wording("fit = {answer}", "预测值 = {answer}")
+
+_INDENT = "|   "
+# Below this, lines state their depth: indenting a long chain would take space in the square of its length.
+_DEEPEST_INDENT = 40
+
+
+def to_text(tree: Tree, style: str = "indented", lang: str = "en", max_depth: int | None = None) -> str:
+    """The tree as text, followed by a few lines on where missing values and unseen levels go.
+
+    Parameters
+    ----------
+    style : {"indented", "numbered"}
+        A line a branch, or a line a node in the layout of MATLAB's `view`.
+    lang : {"en", "zh"}
+    max_depth : int, optional
+        Show only this many levels of branches.
+    """
+    if style not in ("indented", "numbered"):
+        raise GaintreeError(f"There is no text style {style!r}. Use 'indented' or 'numbered'.")
+    if max_depth is not None and max_depth < 1:
+        raise GaintreeError(f"max_depth is {max_depth}, which would show nothing. Use 1 or more.")
+    phrases = NodePhrases(tree, lang)
+    depth = len(tree.tiers) - 1
+    notes = gap_notes(tree, lang)
+    if max_depth is not None and max_depth < depth:
+        notes.insert(0, FOLDED_NOTE(lang, depth=max_depth))
+    if style == "numbered":
+        lines = list(_numbered(phrases, max_depth))
+    else:
+        lines = list(_indented(phrases, max_depth))
+        leaves, root = LEAVES(lang, n=f"{tree.n_leaves:,}"), _contents(phrases, 0)
+        notes.insert(
+            0, SUMMARY(lang, target=inert(tree.schema.target), leaves=leaves, depth=depth, root=root)
+        )
+    return "\n".join([*lines, "", *notes]).rstrip("\n")
+
+
+def _contents(phrases: NodePhrases, node: int) -> str:
+    """What a node holds. An inner node names its answer too, since some rows stop there."""
+    parts = [phrases.size(node), phrases.purity(node)]
+    if phrases.tree.n_children.item(node) and not (phrases.classes and parts[1]):
+        parts.insert(1, MEAN(phrases.lang, answer=phrases.answer(node)))
+    return COMMA(phrases.lang).join(filter(None, parts))
+
+
+def _labels(tree: Tree, branch: Branch, lang: str, tight: bool = False) -> list[str]:
+    if branch.child is None:
+        return [
+            condition_text(tree.schema, one, lang, tight=tight) for one in one_leaf_each(branch.condition)
+        ]
+    return [condition_text(tree.schema, branch.condition, lang, names_missing(tree, branch), tight)]
+
+
+def _indented(phrases: NodePhrases, max_depth: int | None) -> Iterator[str]:
+    tree, lang = phrases.tree, phrases.lang
+    if tree.n_nodes == 1:
+        yield f"{LONE_LEAF(lang, answer=phrases.answer(0))}  ({_contents(phrases, 0)})  [1]"
+    for branch in walk(tree, max_depth):
+        indent = _INDENT * min(branch.depth - 1, _DEEPEST_INDENT)
+        if branch.depth > _DEEPEST_INDENT:
+            indent += AT_DEPTH(lang, depth=branch.depth)
+        child = branch.child
+        if child is None:
+            outcome = f": {phrases.answer(branch.split.node)}  ({NO_ROWS(lang)})"
+        else:
+            outcome = f"  ({_contents(phrases, child)})  [{child + 1}]"
+            if tree.n_children.item(child) == 0:
+                outcome = f": {phrases.answer(child)}{outcome}"
+            elif branch.depth == max_depth:
+                outcome = f" ...{outcome}"
+        for label in _labels(tree, branch, lang):
+            yield f"{indent}{label}{outcome}"
+
+
+def _numbered(phrases: NodePhrases, max_depth: int | None) -> Iterator[str]:
+    tree, lang = phrases.tree, phrases.lang
+    shown = tree.tiers[: None if max_depth is None else max_depth + 1][-1].stop
+    clauses: list[list[str]] = [[] for _ in range(shown)]
+    for branch in walk(tree, max_depth):
+        node = branch.split.node
+        then = phrases.answer(node) if branch.child is None else NODE(lang, n=branch.child + 1)
+        for label in _labels(tree, branch, lang, tight=True):
+            clauses[node].append((ELSE_IF if clauses[node] else IF)(lang, condition=label, then=then))
+    width = len(str(shown))
+    for node, parts in enumerate(clauses):
+        if parts:
+            parts.append(ELSE(lang, answer=phrases.answer(node)))
+        elif tree.n_children.item(node):
+            parts.append("...")
+        else:
+            parts.append((CLASS if phrases.classes else FIT)(lang, answer=phrases.answer(node)))
+        yield f"{node + 1:>{width}}  {' '.join(parts)}"
