@@ -31,3 +31,5 @@ class Fitted:
     tree: Tree
     recipe: Recipe
     curve: SizeCurve | None = None
+    # If a validation table pruned the tree: its part of all the rows. Cross-validation sets as much aside.
+    validation_share: float | None = None

@@ -31,6 +31,7 @@ class Recipe:
     # CART
     missing: str = "learn"
     ccp_alpha: float = 0.0
-    cp: float | str | None = None
+    cp: float | str | None = None  # a number, or "cv" or "1se" to choose it by cross-validation
+    cv_folds: int = 10
     # Auto
     effort: float = 1.0

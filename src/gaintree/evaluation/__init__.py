@@ -1,0 +1,1 @@
+"""Honest scores: cross-validation of a recipe, and a tree on a test table."""

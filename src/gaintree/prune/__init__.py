@@ -1,0 +1,1 @@
+"""Pruners: each maps a tree, and for some its data, to a smaller tree."""
