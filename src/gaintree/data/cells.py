@@ -1,0 +1,184 @@
+"""One column of any library's table, in one of two neutral forms: numbers, or codes with their values."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import time, timedelta
+from decimal import Decimal
+from itertools import count
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gaintree.errors import GaintreeError
+from gaintree.schema import MISSING, Kind
+from gaintree.tree import Flags, Floats, Ints
+
+SECONDS_A_DAY = 86_400
+
+
+class CellTypeError(GaintreeError, TypeError):
+    """A cell holds something that no tree can split on."""
+
+
+@dataclass(frozen=True, slots=True)
+class Numbers:
+    """Floats, or whole numbers that are still exact. Dates are seconds since 1970, whatever `kind` is."""
+
+    values: NDArray[Any]
+    kind: Kind = Kind.NUMERIC  # DATE allows that the times may all be midnight; DATETIME has a time zone
+    gaps: Flags | None = None  # missing cells besides the NaNs
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def take(self, rows: NDArray[Any]) -> "Numbers":
+        return Numbers(self.values[rows], self.kind, None if self.gaps is None else self.gaps[rows])
+
+
+@dataclass(frozen=True, slots=True)
+class Coded:
+    """Each row's position in `values`, or MISSING. The values are as the user had them, None included."""
+
+    codes: NDArray[Any]
+    values: Sequence[Any]
+    declared: bool = False  # the column's type lists the values; otherwise each of them occurs
+    listed_order: bool = False  # and it lists them in an order that someone chose
+    ordered: bool = False
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def take(self, rows: NDArray[Any]) -> "Coded":
+        part = replace(self, codes=self.codes[rows])
+        return part if self.declared else part.occurring()
+
+    def occurring(self) -> "Coded":
+        """Without the values that no row has."""
+        occurs = np.bincount(self.codes.astype(np.intp) + 1, minlength=len(self.values) + 1)[1:] > 0
+        if occurs.all():
+            return self
+        kept = [self.values[position] for position in np.flatnonzero(occurs).tolist()]
+        return replace(self, codes=self.translate((np.cumsum(occurs) - 1).tolist()), values=kept)
+
+    def translate(self, new_codes: list[int]) -> Ints:
+        """Each row's entry in `new_codes`, which has one for each value."""
+        if new_codes == list(range(len(new_codes))):
+            return self.codes.astype(np.int32, copy=False)
+        return np.array([*new_codes, MISSING], np.int32).take(self.codes)
+
+    def first_row(self, position: int) -> int:
+        """The number, from 1, of the first row that holds the value at `position`."""
+        return int(np.argmax(self.codes == position)) + 1
+
+
+Cells = Numbers | Coded
+
+
+def is_missing(value: Any) -> bool:
+    if isinstance(value, str):
+        return False
+    return value is None or type(value).__name__ in ("NAType", "MaskedConstant") or bool(value != value)
+
+
+def is_number_type(cell_type: type) -> bool:
+    return issubclass(cell_type, Real | Decimal) and not issubclass(cell_type, bool | np.timedelta64)
+
+
+def seconds_of(span: time | timedelta | np.timedelta64) -> float:
+    if isinstance(span, time):
+        return span.hour * 3600 + span.minute * 60 + span.second + span.microsecond / 1e6
+    return span.total_seconds() if isinstance(span, timedelta) else float(span / np.timedelta64(1, "s"))
+
+
+def from_array(array: NDArray[Any]) -> Cells:
+    """A 1-D NumPy array of any type."""
+    if isinstance(array, np.ma.MaskedArray):
+        return _masked(from_array(array.data), np.ma.getmaskarray(array))
+    match array.dtype.kind:
+        case "f" | "i" | "u":
+            return Numbers(array)
+        case "b":
+            return Coded(array.astype(np.int32), [False, True]).occurring()
+        case "M":
+            return Numbers(seconds_from_ticks(array), Kind.DATE)
+        case "m":
+            return Numbers(seconds_from_ticks(array))
+        case "c":
+            raise GaintreeError(
+                "Complex data not supported: give the real and imaginary parts a column each."
+            )
+        case "O":
+            return _from_objects(array)
+    return from_values(array.tolist())
+
+
+def from_values(values: Sequence[Any] | NDArray[Any]) -> Coded:
+    """Python values, coded in order of first appearance."""
+    positions: dict[Any, int] = defaultdict(count().__next__)
+    try:
+        codes = np.fromiter(map(positions.__getitem__, values), np.int32, len(values))
+    except TypeError as error:
+        raise CellTypeError(
+            f"A cell holds a collection ({error}), but each argument must be a string, a number, "
+            "a boolean or a date. Give its parts a column each, or drop the column."
+        ) from None
+    return Coded(codes, list(positions))
+
+
+def from_numbers(numbers: Numbers) -> Coded:
+    """Numbers taken as levels."""
+    values = numbers.values
+    if values.dtype.kind == "O":
+        coded = from_values(values)
+    elif (whole := _narrow_range(values)) is not None:
+        offsets, low, high = whole
+        coded = Coded(offsets, range(low, high + 1))
+    else:
+        distinct, codes = np.unique(values, return_inverse=True)
+        coded = Coded(codes, distinct.tolist())
+    if numbers.gaps is not None:
+        coded = Coded(np.where(numbers.gaps, MISSING, coded.codes), coded.values)
+    return coded.occurring()
+
+
+def _narrow_range(values: NDArray[Any]) -> tuple[Ints, int, int] | None:
+    """Whole numbers less the lowest, with the lowest and the highest, if coding them needs no sort."""
+    if not len(values):
+        return None
+    low, high = values.min().item(), values.max().item()
+    if not (-(2**30) < low <= high < 2**30 and high - low < 4 * len(values)):
+        return None
+    whole = values.astype(np.int32)
+    if values.dtype.kind == "f" and not np.array_equal(whole, values):
+        return None
+    whole -= int(low)
+    return whole, int(low), int(high)
+
+
+def seconds_from_ticks(ticks: NDArray[Any]) -> Floats:
+    """NumPy dates or durations in seconds, to the same last bit whatever their unit."""
+    if np.datetime_data(ticks.dtype)[0] in ("Y", "M", "generic"):
+        ticks = ticks.astype(f"{ticks.dtype.kind}8[s]")
+    spans = ticks - np.datetime64(0, "s") if ticks.dtype.kind == "M" else ticks + np.timedelta64(0, "s")
+    per_second = np.timedelta64(1, "s").astype(spans.dtype).astype(np.int64)
+    whole, part = np.divmod(spans.view(np.int64), per_second)
+    return np.where(np.isnat(spans), np.nan, whole + part / per_second)
+
+
+def _masked(cells: Cells, mask: Flags) -> Cells:
+    if isinstance(cells, Numbers):
+        return replace(cells, gaps=mask if cells.gaps is None else mask | cells.gaps)
+    return Coded(np.where(mask, MISSING, cells.codes), cells.values).occurring()
+
+
+def _from_objects(array: NDArray[Any]) -> Cells:
+    if len(array) and is_number_type(type(array[0])) and not is_missing(array[0]):
+        types = set(map(type, array))
+        if all(issubclass(cell_type, float) for cell_type in types):
+            return Numbers(array.astype(np.float64))
+        if all(map(is_number_type, types)):
+            return Numbers(array)
+    return from_values(array)

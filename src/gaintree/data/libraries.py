@@ -1,0 +1,136 @@
+"""Columns of pandas, Polars and Arrow as `Cells`. A library is imported only for its own data."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from gaintree.data.cells import Cells, Coded, Numbers, from_array, from_values, seconds_from_ticks
+from gaintree.errors import GaintreeError
+from gaintree.schema import MISSING, Kind
+
+# Below this, a Python dictionary codes text faster than a library's call begins.
+_FEW_ROWS = 1500
+
+
+def is_from(data: object, library: str, *types: str) -> bool:
+    module = sys.modules.get(library)
+    return module is not None and any(isinstance(data, getattr(module, name, ())) for name in types)
+
+
+def from_column(column: Any) -> Cells:
+    """A NumPy array, a pandas or Polars series, or an Arrow array."""
+    if isinstance(column, np.ndarray):
+        return from_array(column)
+    if is_from(column, "polars", "Series"):
+        return _from_polars(column)
+    if is_from(column, "pyarrow", "Array", "ChunkedArray"):
+        return _from_arrow(column)
+    return _from_pandas(column)
+
+
+def _from_pandas(series: Any) -> Cells:
+    import pandas as pd
+
+    dtype = series.dtype
+    if isinstance(dtype, np.dtype):
+        return from_array(np.asarray(series.values))
+    array = getattr(series, "array", series)
+    if isinstance(dtype, pd.CategoricalDtype):
+        return Coded(array.codes, dtype.categories.tolist(), True, True, bool(dtype.ordered))
+    if isinstance(array, pd.arrays.ArrowExtensionArray):
+        return _from_arrow(array.__arrow_array__())
+    if isinstance(dtype, pd.DatetimeTZDtype):
+        return Numbers(seconds_from_ticks(array.tz_convert(None).to_numpy()), Kind.DATETIME)
+    if isinstance(dtype, pd.PeriodDtype):
+        return from_array(array.to_timestamp().to_numpy())
+    if isinstance(array, pd.arrays.IntegerArray | pd.arrays.FloatingArray):
+        return Numbers(array.to_numpy(dtype.numpy_dtype, na_value=0), gaps=array.isna())
+    return from_array(np.asarray(array))
+
+
+def _from_polars(series: Any) -> Cells:
+    import polars as pl
+
+    dtype = series.dtype
+    if dtype.is_float():
+        return Numbers(series.to_numpy())
+    if dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128):
+        if series.has_nulls():
+            return Numbers(series.fill_null(0).to_numpy(), gaps=series.is_null().to_numpy())
+        return Numbers(series.to_numpy())
+    if dtype == pl.Enum:
+        return Coded(_polars_codes(series), dtype.categories.to_list(), True, True)
+    if dtype == pl.Datetime and dtype.time_zone is not None:
+        return Numbers(seconds_from_ticks(series.to_numpy()), Kind.DATETIME)
+    if dtype in (pl.Date, pl.Datetime, pl.Duration) or (dtype == pl.Boolean and not series.has_nulls()):
+        return from_array(series.to_numpy())
+    if dtype == pl.Decimal and dtype.scale:
+        return Numbers(series.cast(pl.Float64).to_numpy())
+    if dtype not in (pl.String, pl.Categorical, pl.Boolean) or len(series) < _FEW_ROWS:
+        return from_values(series.to_list())
+    if dtype == pl.Boolean:
+        return Coded(_polars_codes(series), [False, True]).occurring()
+    levels = series.unique().drop_nulls().cast(pl.String)
+    return Coded(_polars_codes(series.cast(pl.Enum(levels))), levels.to_list())
+
+
+def _polars_codes(series: Any) -> Any:
+    import polars as pl
+
+    return series.to_physical().cast(pl.Int32).fill_null(MISSING).to_numpy()
+
+
+def _from_arrow(array: Any) -> Cells:
+    import pyarrow as pa
+
+    types, dtype = pa.types, array.type
+    if types.is_dictionary(dtype):
+        # Arrow lists an unordered dictionary as the values first appeared, which no one chose.
+        return Coded(*_arrow_dictionary(array), True, dtype.ordered, dtype.ordered)
+    if types.is_integer(dtype) and array.null_count:
+        return Numbers(np.asarray(array.fill_null(0)), gaps=np.asarray(array.is_null()))
+    if types.is_timestamp(dtype) and dtype.tz is not None:
+        return Numbers(seconds_from_ticks(np.asarray(array)), Kind.DATETIME)
+    is_text = types.is_string(dtype) or types.is_large_string(dtype) or types.is_string_view(dtype)
+    if is_text and len(array) >= _FEW_ROWS:
+        return Coded(*_arrow_dictionary(array.dictionary_encode()))
+    if types.is_primitive(dtype) and not types.is_time(dtype) and not types.is_null(dtype):
+        return from_array(np.asarray(array))
+    return from_values(array.to_pylist())
+
+
+def _arrow_dictionary(array: Any) -> tuple[Any, list[Any]]:
+    import pyarrow as pa
+
+    if isinstance(array, pa.ChunkedArray):
+        array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
+    codes = array.indices.cast(pa.int32())
+    return np.asarray(codes.fill_null(MISSING) if codes.null_count else codes), array.dictionary.to_pylist()
+
+
+def as_vector(data: Any, name: str) -> Any:
+    """One value a row, such as y, in a form that `from_column` takes. A one-column table will do."""
+    if isinstance(data, np.ndarray):
+        array = data
+    elif (
+        is_from(data, "polars", "Series")
+        or is_from(data, "pandas", "Series", "Index", "Categorical")
+        or is_from(data, "pyarrow", "Array", "ChunkedArray")
+    ):
+        return data
+    elif is_from(data, "pandas", "DataFrame") and data.shape[1] == 1:
+        return data.iloc[:, 0]
+    elif is_from(data, "polars", "DataFrame") and data.width == 1:
+        return data.to_series()
+    elif is_from(data, "pyarrow", "Table", "RecordBatch") and data.num_columns == 1:
+        return data.column(0)
+    else:
+        # NumPy would turn the numbers and NaNs of a mixed list into text.
+        array = np.asarray(data) if hasattr(data, "__array__") else np.array(data, dtype=object)
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = np.asarray(array)[:, 0]
+    if array.ndim != 1:
+        found = f"has the shape {array.shape}" if array.ndim else f"is a {type(data).__name__}"
+        raise GaintreeError(f"{name} should be a 1d array or a series, with one value a row, but it {found}.")
+    return array

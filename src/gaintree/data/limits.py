@@ -1,0 +1,6 @@
+"""The largest tables that gaintree takes. They stand well above real use, to refuse a mistake quickly."""
+
+MAX_COLUMNS = 100_000
+MAX_LEVELS = 1_000_000  # in one column
+MAX_CLASSES = 10_000
+MAX_SPARSE_CELLS = 1_000_000_000  # rows times columns of a sparse matrix, which is read as a dense one

@@ -1,0 +1,140 @@
+"""Cells as the floats that thresholds are compared with: numbers, days or seconds."""
+
+import math
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gaintree.data.cells import (
+    SECONDS_A_DAY,
+    Cells,
+    Coded,
+    Numbers,
+    is_missing,
+    is_number_type,
+    seconds_from_ticks,
+    seconds_of,
+)
+from gaintree.data.table import is_engine_float
+from gaintree.errors import GaintreeError
+from gaintree.schema import Kind
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_SPANS = (time, timedelta, np.timedelta64)
+_DATES = (date, np.datetime64)
+
+
+def _family(cell_type: type) -> str:
+    if is_number_type(cell_type):
+        return "numbers"
+    if issubclass(cell_type, _DATES):
+        return "dates"
+    if issubclass(cell_type, _SPANS):
+        return "times"
+    return "booleans" if issubclass(cell_type, bool | np.bool_) else "text"
+
+
+def settle(cells: Cells, name: str) -> Cells:
+    """Python objects that are all numbers or all dates become `Numbers`. A mixed column is refused."""
+    if isinstance(cells, Numbers) or cells.declared or set(map(type, cells.values)) <= {str, type(None)}:
+        return cells
+    known = [(position, value) for position, value in enumerate(cells.values) if not is_missing(value)]
+    first_of = {type(value): position for position, value in reversed(known)}
+    families = {_family(cell_type): position for cell_type, position in first_of.items()}
+    if families.keys() <= {"text", "booleans"}:
+        return cells
+    if families.keys() <= {"numbers", "booleans"}:
+        exact = np.array(
+            [math.nan if is_missing(value) else value for value in [*cells.values, None]], object
+        )
+        return Numbers(exact.take(cells.codes))
+    if families.keys() == {"times"}:
+        return _parse(cells, Kind.NUMERIC, name)
+    if families.keys() == {"dates"}:
+        zoned = any(getattr(value, "tzinfo", None) for _, value in known)
+        return _parse(cells, Kind.DATETIME if zoned else Kind.DATE, name)
+    examples = " and ".join(
+        f"row {cells.first_row(at)} holds {cells.values[at]!r}" for at in families.values()
+    )
+    raise GaintreeError(
+        f"The column {name!r} mixes {' and '.join(families)}: {examples}. Put None where a value is missing, "
+        "or name the column in categorical_features to make every value a level."
+    )
+
+
+def _number(value: Any) -> float:
+    if isinstance(value, _SPANS):
+        return seconds_of(value)
+    if isinstance(value, _DATES) or (isinstance(value, str) and "_" in value):
+        raise ValueError
+    return float(value)
+
+
+def _moment(value: Any) -> float:
+    if isinstance(value, str):
+        value = datetime.fromisoformat(value.strip())
+    elif hasattr(value, "to_datetime64"):
+        value = value.to_datetime64()  # a pandas Timestamp, which may have nanoseconds
+    if isinstance(value, np.datetime64):
+        return seconds_from_ticks(np.array([value])).item()
+    if not isinstance(value, datetime):
+        value = datetime.combine(value, time())
+    span = (value if value.tzinfo else value.replace(tzinfo=UTC)) - _EPOCH
+    return span.days * SECONDS_A_DAY + span.seconds + span.microseconds / 1e6
+
+
+def _parse(coded: Coded, kind: Kind, name: str) -> Numbers:
+    convert = _number if kind is Kind.NUMERIC else _moment
+    floats = [math.nan] * (len(coded.values) + 1)
+    for position, value in enumerate(coded.values):
+        if is_missing(value) or (isinstance(value, str) and not value.strip()):
+            continue
+        try:
+            floats[position] = convert(value)
+        except (TypeError, ValueError, OverflowError):
+            if coded.declared and position not in coded.codes:
+                continue
+            wanted = "numbers" if kind is Kind.NUMERIC else "dates such as 2024-12-31"
+            raise GaintreeError(
+                f"{name!r} must hold {wanted}, but row {coded.first_row(position)} holds {value!r}. "
+                "Correct the cell, or make it a missing value."
+            ) from None
+    return Numbers(np.array(floats).take(coded.codes), kind)
+
+
+def _floats(numbers: Numbers, name: str) -> NDArray[Any]:
+    values = numbers.values
+    if not is_engine_float(values):
+        try:
+            values = values.astype(np.float64)
+        except OverflowError:
+            raise GaintreeError(f"{name!r} holds a number too large for a float. Scale it down.") from None
+    return values if numbers.gaps is None else np.where(numbers.gaps, np.nan, values)
+
+
+def choose_floats(numbers: Numbers, name: str) -> tuple[Kind, NDArray[Any]]:
+    """A column's kind and floats at fit. Dates whose times are all midnight are plain dates."""
+    floats = _floats(numbers, name)
+    if numbers.kind is Kind.DATE:
+        days = floats / SECONDS_A_DAY
+        return (Kind.DATETIME, floats) if (np.floor(days) < days).any() else (Kind.DATE, days)
+    if numbers.values.dtype.kind != "f":
+        large = np.abs(floats) >= 2.0**53
+        if large.any() and len(set(numbers.values[large].tolist())) > len(np.unique(floats[large])):
+            raise GaintreeError(
+                f"{name!r} holds whole numbers so large that floats cannot tell some of them apart. "
+                "Subtract its smallest value or, if they are codes, name it in categorical_features or drop it."
+            )
+    return numbers.kind, floats
+
+
+def read_floats(cells: Cells, kind: Kind, name: str) -> NDArray[Any]:
+    """Cells read as the kind that the column had at fit."""
+    numbers = _parse(cells, kind, name) if isinstance(cells, Coded) else cells
+    floats = _floats(numbers, name)
+    if (numbers.kind is Kind.NUMERIC) != (kind is Kind.NUMERIC) and not np.isnan(floats).all():
+        wanted, found = ("numbers", "dates") if kind is Kind.NUMERIC else ("dates", "numbers")
+        raise GaintreeError(f"{name!r} must hold {wanted}, but it holds {found}. Convert it to {wanted}.")
+    return np.floor(floats / SECONDS_A_DAY) if kind is Kind.DATE else floats

@@ -1,0 +1,178 @@
+"""Any in-memory table behind one face: its names, its size, and its columns one at a time."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gaintree.data.libraries import as_vector, is_from
+from gaintree.data.limits import MAX_SPARSE_CELLS
+from gaintree.errors import GaintreeError
+
+# Up to this many cells, copying a frame of floats whole costs less than fetching its columns.
+_FEW_CELLS = 50_000
+
+
+@dataclass(slots=True)
+class Table:
+    names: list[str] | None
+    n_rows: int
+    width: int
+    column: Callable[[int], Any]  # by position, in a form that `from_column` takes
+    matrix: NDArray[Any] | None = None  # [column, row], if the whole table is one array of floats
+
+    def without(self, position: int) -> "Table":
+        names = self.names and self.names[:position] + self.names[position + 1 :]
+        return Table(names, self.n_rows, self.width - 1, lambda j: self.column(j + (j >= position)))
+
+
+def as_table(X: Any) -> Table:
+    if isinstance(X, np.ndarray):
+        return _from_array(X)
+    if isinstance(X, Table):
+        return X
+    if is_from(X, "pandas", "DataFrame"):
+        return _from_pandas(X)
+    if is_from(X, "polars", "DataFrame"):
+        return Table(X.columns, X.height, X.width, X.to_series)
+    if is_from(X, "polars", "LazyFrame"):
+        return as_table(X.collect())
+    if is_from(X, "pyarrow", "Table", "RecordBatch"):
+        return Table(X.column_names, X.num_rows, X.num_columns, X.column)
+    if is_from(X, "scipy.sparse", "sparray", "spmatrix"):
+        return _from_sparse(X)
+    if isinstance(X, Mapping):
+        return _from_mapping(X)
+    if isinstance(X, list | tuple):
+        return _from_rows(X)
+    if hasattr(X, "__arrow_c_stream__") and len(getattr(X, "shape", "2d")) == 2:
+        import polars as pl
+
+        return as_table(pl.DataFrame(X))
+    if hasattr(X, "__array__"):
+        return _from_array(np.asarray(X))
+    hint = (
+        " To read a file, use gaintree.read_table." if isinstance(X, str) or hasattr(X, "__fspath__") else ""
+    )
+    raise GaintreeError(
+        f"X must be a data frame, a 2-D array or a list of rows, not a {type(X).__name__}.{hint}"
+    )
+
+
+def _not_two_dimensional(found: str) -> GaintreeError:
+    return GaintreeError(
+        f"X must be a table of rows and columns, but it {found}. Reshape your data: "
+        "pass one row as [row] or X[:1], and one column as a one-column frame or array.reshape(-1, 1)."
+    )
+
+
+def _from_array(array: NDArray[Any]) -> Table:
+    if array.dtype.names and array.ndim == 1:
+        names = list(array.dtype.names)
+        return Table(names, len(array), len(names), lambda position: array[names[position]])
+    if array.ndim != 2:
+        raise _not_two_dimensional(f"has the shape {array.shape}")
+    masked = type(array) is not np.ndarray and isinstance(array, np.ma.MaskedArray)
+    columns = (array if masked else np.asarray(array)).T
+    ready = not masked and is_engine_float(columns)
+    return Table(None, array.shape[0], array.shape[1], columns.__getitem__, columns if ready else None)
+
+
+def is_engine_float(array: NDArray[Any]) -> bool:
+    """Whether the kernels can read the array as it is."""
+    return (array.dtype == np.float64 or array.dtype == np.float32) and array.flags.aligned
+
+
+def _from_pandas(frame: Any) -> Table:
+    names = [
+        " ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name) for name in frame.columns
+    ]
+    n_rows, width = frame.shape
+    if n_rows * width <= _FEW_CELLS and all(dtype == np.float64 for dtype in frame.dtypes.values):
+        columns = frame.to_numpy().T
+        return Table(names, n_rows, width, columns.__getitem__, columns)
+    return Table(names, n_rows, width, lambda position: frame.iloc[:, position])
+
+
+def _from_sparse(matrix: Any) -> Table:
+    if matrix.ndim == 2 and matrix.shape[0] * matrix.shape[1] > MAX_SPARSE_CELLS:
+        raise GaintreeError(
+            f"A sparse matrix is read as a dense one, of at most {MAX_SPARSE_CELLS:,} cells, and this one "
+            f"has the shape {matrix.shape}. Pass the columns as they were before one-hot encoding, or fewer."
+        )
+    return _from_array(matrix.toarray(order="F"))
+
+
+def _from_mapping(mapping: Mapping[Any, Any]) -> Table:
+    """Columns by name or, if its values are single cells, one row."""
+    if all(isinstance(value, str | bytes) or not hasattr(value, "__len__") for value in mapping.values()):
+        return _from_rows([mapping])
+    columns = [as_vector(values, f"The column {name!r}") for name, values in mapping.items()]
+    if len(lengths := {len(column) for column in columns}) > 1:
+        raise GaintreeError(
+            f"X's columns have from {min(lengths)} to {max(lengths)} rows. Give them one length."
+        )
+    return Table([str(name) for name in mapping], len(columns[0]), len(columns), columns.__getitem__)
+
+
+def _from_rows(rows: Sequence[Any]) -> Table:
+    names = None
+    if rows and all(isinstance(row, Mapping) for row in rows):
+        keys = list({key: None for row in rows for key in row})
+        names, rows = [str(key) for key in keys], [[row.get(key) for key in keys] for row in rows]
+    elif rows and hasattr(rows[0], "_fields"):
+        names = list(rows[0]._fields)
+    for number, row in enumerate(rows, 1):
+        if type(row) is not list and (isinstance(row, str | bytes | Mapping) or not hasattr(row, "__len__")):
+            raise _not_two_dimensional(f"holds a {type(row).__name__} where row {number} should be")
+        if len(row) != len(rows[0]):
+            raise GaintreeError(
+                f"Row {number} of X has {len(row)} cells and row 1 has {len(rows[0])}. "
+                "Give every row the same columns, with None for a missing value."
+            )
+    columns = list(zip(*rows, strict=True))
+    return Table(names, len(rows), len(columns), lambda j: np.fromiter(columns[j], object, len(rows)))
+
+
+def refuse_duplicates(names: Sequence[str], among: Iterable[str] | None = None) -> None:
+    if len(set(names)) < len(names):
+        counts = Counter(names)
+        for name in names if among is None else among:
+            if counts[name] > 1:
+                raise GaintreeError(
+                    f"{counts[name]} columns are named {name!r}. Give each a name of its own."
+                )
+
+
+def no_such_column(name: str, names: Sequence[str], purpose: str) -> GaintreeError:
+    nearest = get_close_matches(name, names, 1)
+    shown = ", ".join(map(repr, names[:12])) + ", ..." * (len(names) > 12)
+    hint = f"Did you mean {nearest[0]!r}?" if nearest else f"The columns are {shown}."
+    return GaintreeError(f"The table has no column {name!r}, which {purpose}. {hint}")
+
+
+def positions_of(choice: Any, names: Sequence[str], parameter: str) -> set[int]:
+    """The columns that a parameter picks: by name, by position from 0, or by a flag for each column."""
+    if choice is None:
+        return set()
+    picks = [choice] if isinstance(choice, str) or not isinstance(choice, Iterable) else list(choice)
+    if picks and all(isinstance(pick, bool | np.bool_) for pick in picks):
+        if len(picks) != len(names):
+            raise GaintreeError(
+                f"{parameter} has {len(picks)} flags for {len(names)} columns. Give one for each."
+            )
+        return {position for position, pick in enumerate(picks) if pick}
+    by_name = {name: position for position, name in enumerate(names)} if picks else {}
+    positions = set()
+    for pick in picks:
+        if isinstance(pick, int | np.integer) and -len(names) <= pick < len(names):
+            positions.add(int(pick) % len(names))
+        elif str(pick) in by_name:
+            positions.add(by_name[str(pick)])
+        else:
+            raise no_such_column(str(pick), names, f"{parameter} names")
+    return positions

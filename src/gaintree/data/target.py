@@ -1,0 +1,125 @@
+"""The target and the sample weights."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gaintree.data.cells import Cells, Coded, Numbers
+from gaintree.data.levels import LevelFinder, as_coded, choose_levels
+from gaintree.data.libraries import as_vector, from_column
+from gaintree.data.limits import MAX_CLASSES
+from gaintree.data.quantities import choose_floats, read_floats
+from gaintree.errors import GaintreeError, GaintreeNote
+from gaintree.schema import MISSING, Kind, Level, Schema
+from gaintree.tree import Floats
+
+_USE_REGRESSION = "To predict a number, use CARTRegressor, or --algorithm cart --task regression."
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    name: str
+    classes: tuple[Level, ...] | None
+    values: NDArray[Any]
+    weight: Floats | None
+    rows: NDArray[Any] | None  # the rows that have a target, unless all do
+
+
+def new_target(
+    y: Any, n_rows: int, sample_weight: Any, *, regression: bool, name: str | None = None
+) -> Target:
+    own_name, cells = _read(y, n_rows)
+    name = name or own_name
+    if regression:
+        return _labelled(name, None, _numbers(cells, name), sample_weight)
+    coded = as_coded(cells)
+    classes, codes = choose_levels(coded.occurring() if coded.declared else coded, sort=True)
+    if isinstance(cells, Numbers) or not coded.declared:
+        _refuse_continuous(cells, classes, name)
+    if len(classes) > MAX_CLASSES:
+        raise GaintreeError(
+            f"The target {name!r} has {len(classes):,} classes, and the limit is {MAX_CLASSES:,}. "
+            f"Check that it is the right column. {_USE_REGRESSION}"
+        )
+    return _labelled(name, classes, codes, sample_weight)
+
+
+def known_target(y: Any, n_rows: int, sample_weight: Any, schema: Schema) -> Target:
+    """The target in a fitted model's terms. A class that the model never saw is UNSEEN."""
+    _, cells = _read(y, n_rows)
+    classes = schema.classes
+    values = _numbers(cells, schema.target) if classes is None else LevelFinder(classes).codes(cells)
+    return _labelled(schema.target, classes, values, sample_weight)
+
+
+def _read(y: Any, n_rows: int) -> tuple[str, Cells]:
+    if y is None:
+        raise GaintreeError("A tree requires y to be passed, but the target y is None. Call fit(X, y).")
+    vector = as_vector(y, "y")
+    if len(vector) != n_rows:
+        raise GaintreeError(f"X has {n_rows:,} rows and y has {len(vector):,}. Give one target for each row.")
+    name = getattr(vector, "name", None)
+    return "y" if name is None or name == "" else str(name), from_column(vector)
+
+
+def _refuse_continuous(cells: Cells, classes: tuple[Level, ...], name: str) -> None:
+    if isinstance(cells, Numbers) and cells.values.dtype.kind == "f" and np.isinf(cells.values).any():
+        raise GaintreeError(f"The target {name!r} holds infinity, which is no class. Correct those rows.")
+    if fraction := next((level for level in classes if isinstance(level, float)), None):
+        raise GaintreeError(
+            f"Unknown label type: the target {name!r} looks continuous, with values such as {fraction}. "
+            f"{_USE_REGRESSION} To take the values as classes, convert them to text."
+        )
+
+
+def _numbers(cells: Cells, name: str) -> Floats:
+    if isinstance(cells, Coded) or cells.kind is not Kind.NUMERIC:
+        floats = read_floats(cells, Kind.NUMERIC, name)
+    else:
+        floats = choose_floats(cells, name)[1]
+    if (infinite := np.isinf(floats)).any():
+        raise GaintreeError(
+            f"The target {name!r} is infinite in row {infinite.argmax() + 1}, so it has no mean. "
+            "Correct or drop such rows."
+        )
+    return np.ascontiguousarray(floats, np.float64)
+
+
+def _labelled(
+    name: str, classes: tuple[Level, ...] | None, values: NDArray[Any], sample_weight: Any
+) -> Target:
+    weight = None if sample_weight is None else _weights(sample_weight, len(values))
+    lacking = np.isnan(values) if classes is None else values == MISSING
+    rows = None
+    if n_lacking := int(np.count_nonzero(lacking)):
+        if n_lacking == len(values):
+            raise GaintreeError(
+                f"The target {name!r} is missing in every row. Check that it is the right column."
+            )
+        note = f"Left out {n_lacking:,} row{'s' * (n_lacking > 1)} with no value for the target {name!r}."
+        warnings.warn(note, GaintreeNote, stacklevel=2)
+        rows = np.flatnonzero(~lacking)
+        values, weight = values[rows], None if weight is None else weight[rows]
+    if weight is not None and not weight.any():
+        raise GaintreeError("Every sample weight is zero. Give at least one row a positive weight.")
+    return Target(name, classes, np.ascontiguousarray(values), weight, rows)
+
+
+def _weights(sample_weight: Any, n_rows: int) -> Floats:
+    if np.isscalar(sample_weight):
+        sample_weight = np.full(n_rows, sample_weight)
+    cells = from_column(as_vector(sample_weight, "sample_weight"))
+    if len(cells) != n_rows:
+        raise GaintreeError(
+            f"X has {n_rows:,} rows and sample_weight has {len(cells):,}. Give one for each row."
+        )
+    weight = np.array(read_floats(cells, Kind.NUMERIC, "sample_weight"), np.float64)
+    if not (valid := (weight >= 0) & (weight < np.inf)).all():
+        row = int(valid.argmin())
+        raise GaintreeError(
+            f"Sample weights must be finite and not negative, but row {row + 1} has {weight[row]}."
+        )
+    return weight
