@@ -1,0 +1,206 @@
+"""A node drawn as a card, and the label of an edge."""
+
+import math
+
+import numpy as np
+
+from gaintree.conditions import Condition
+from gaintree.render.drawing import palette
+from gaintree.render.drawing.lettering import text_width, wrap
+from gaintree.render.drawing.palette import LINE, MUTED, TRACK, tint
+from gaintree.render.drawing.shapes import Drawing, block, lines, text, tooltip
+from gaintree.render.language import COMMA, LIST_COMMA, NO_ROWS, NODE, ROWS, Wording
+from gaintree.render.phrases import (
+    OR_MISSING,
+    SPREAD_OF,
+    NodePhrases,
+    count_text,
+    digits_to_tell_apart,
+    edge_text,
+    inert,
+    level_text,
+)
+from gaintree.tree import MEAN, VARIANCE, Tree
+
+QUESTION = Wording("{column}?", "{column}？")
+RIGHT_OF = Wording("{right} of {n}", "{right}/{n}")
+AND_MORE = Wording("… and {n} more", "… 及另外 {n} 个")
+MORE_BRANCHES = Wording("{n} smaller branches", "{n} 个较小的分支", one="1 smaller branch")
+AS_PARENT = Wording(
+    "No training rows came this way, so node {n} answers.", "没有训练样本进入此分支，由结点 {n} 作答。"
+)
+MEAN_OF = Wording("mean {mean}", "均值 {mean}")
+
+TITLE, LABEL, SMALL = 13, 12, 11  # font sizes; SMALL and centred text are the picture's defaults
+_TITLE_STYLE = f' font-size="{TITLE}" font-weight="700"'
+_SMALL_STYLE = f' fill="{MUTED}"'
+_PAD, _LEAST_WIDTH, _TITLE_ROOM, _BAR = 8, 76, 190, 6
+_MOST_LEVELS_ROOM = 2200  # pixels of text, about ten lines: a longer list is cut, and whole in its tooltip
+_MOST_CLASSES_NAMED = 8
+
+
+def brief(count: float) -> str:
+    """A count with no more decimals than a glance takes in."""
+    return count_text(round(count, 0 if count >= 100 else 1) if count >= 1 else count)
+
+
+def typeset(words: str) -> str:
+    """An edge's leading operator as a printer would set it."""
+    return "≤" + words[2:] if words.startswith("<= ") else words
+
+
+class Cards:
+    """Draws the nodes and labels of one tree."""
+
+    def __init__(self, tree: Tree, lang: str) -> None:
+        self.tree, self.lang = tree, lang
+        self.phrases = NodePhrases(tree, lang)
+        if self.phrases.classes:
+            self.class_colours = palette.class_colours(tree.stats[0])
+            return
+        answers = tree.value[:, 0]
+        self.lowest, self.highest = float(answers.min()), float(answers.max())
+        self._sd = np.sqrt(np.maximum(tree.stats[:, VARIANCE], 0))
+        means = tree.stats[:, MEAN]
+        self.axis = float((means - self._sd).min()), float((means + self._sd).max())
+        largest = max(-self.lowest, self.highest)
+        self._digits = digits_to_tell_apart(largest, self.highest - self.lowest)
+
+    def number(self, value: float, digits: int | None = None) -> str:
+        """A target value with its thousands grouped, to fewer digits than the text form gives."""
+        digits = digits or self._digits - 2 * (self._digits < 15)
+        return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value + 0.0:,.{digits}g}"
+
+    def answer(self, node: int) -> str:
+        if self.phrases.classes:
+            return self.phrases.answer(node)
+        return self.number(self.tree.value.item(node, 0))
+
+    def colour(self, node: int) -> str:
+        if self.phrases.classes:
+            return self.class_colours[self.tree.label.item(node)]
+        span = self.highest - self.lowest
+        return palette.scale_colour((self.tree.value.item(node, 0) - self.lowest) / span if span else 0.5)
+
+    def leaf(self, node: int) -> Drawing:
+        weight = self.phrases.weights.item(node)
+        if self.phrases.classes and weight:
+            right = self.tree.stats.item(node, self.tree.label.item(node))
+            count, spread = RIGHT_OF(self.lang, right=brief(right), n=brief(weight)), ""
+        else:
+            count = self._rows(node)
+            sd = 0.0 if self.phrases.classes else self._sd.item(node)
+            spread = "± " + self.number(sd, 3) if sd else ""
+        colour = self.colour(node)
+        frame = f'fill="{tint(colour, 0.16)}" stroke="{colour}" stroke-width="1.5"'
+        return self._card(node, self.answer(node), spread, count, frame)
+
+    def question(self, node: int, column: int) -> Drawing:
+        title = QUESTION(self.lang, column=inert(self.tree.schema.columns[column].name).rstrip("?？"))
+        mean = "" if self.phrases.classes else MEAN_OF(self.lang, mean=self._mean(node))
+        return self._card(node, title, mean, self._rows(node), f'fill="#fff" stroke="{LINE}"')
+
+    def empty(self, parent: int) -> Drawing:
+        """The leaf of a branch that had no rows."""
+        colour = self.colour(parent)
+        frame = f'fill="{tint(colour, 0.06)}" stroke="{colour}" stroke-dasharray="4 3"'
+        return _plain(self.answer(parent), NO_ROWS(self.lang), frame, AS_PARENT(self.lang, n=parent + 1))
+
+    def left_over(self, children: list[int]) -> Drawing:
+        """What stands for the branches that there is no room for."""
+        title = MORE_BRANCHES(self.lang, n=f"{len(children):,}")
+        rows = ROWS(self.lang, n=brief(float(self.tree.rows[children].sum())))
+        return _plain(title, rows, f'fill="#fff" stroke="{LINE}" stroke-dasharray="4 3"', title)
+
+    def label(self, condition: Condition, or_missing: bool) -> Drawing:
+        whole = edge_text(self.tree.schema, condition, self.lang, or_missing)
+        if condition.levels and len(condition.levels) > 1:
+            pieces = self._levels(condition)
+            if or_missing:
+                pieces.append(OR_MISSING(self.lang))
+        else:
+            words, tail = whole if condition.levels else typeset(whole), OR_MISSING(self.lang)
+            pieces = [words.removesuffix(tail), tail] if or_missing and words.endswith(tail) else [words]
+        widths = [text_width(piece, LABEL) for piece in pieces]
+        # A list wraps into a block about four times as wide as it is high.
+        rows = wrap(pieces, min(max(100, *widths, math.sqrt(sum(widths) * 64)), 230), LABEL)
+        width = math.ceil(max(text_width(row, LABEL) for row in rows)) + 8
+        svg = lines(width / 2, 14, 15, rows, f' font-size="{LABEL}"')
+        return Drawing(width, 15 * len(rows) + 5, tooltip(whole) + svg if len(rows) > 1 else svg)
+
+    def _levels(self, condition: Condition) -> list[str]:
+        codes, levels = condition.levels or (), self.tree.schema.columns[condition.column].levels
+        comma, pieces, used = LIST_COMMA(self.lang), [], 0.0
+        for code in codes:
+            pieces.append(level_text(levels[code], in_list=True) + comma)
+            used += text_width(pieces[-1], LABEL)
+            if used > _MOST_LEVELS_ROOM and len(codes) - len(pieces) > 2:
+                return [*pieces, AND_MORE(self.lang, n=f"{len(codes) - len(pieces):,}")]
+        return [*pieces[:-1], pieces[-1].removesuffix(comma)]
+
+    def _mean(self, node: int) -> str:
+        return self.number(self.tree.stats.item(node, MEAN))
+
+    def _rows(self, node: int) -> str:
+        rows = self.tree.rows.item(node)
+        return ROWS(self.lang, n=brief(rows)) if rows else NO_ROWS(self.lang)
+
+    def _card(self, node: int, title: str, aside: str, count: str, frame: str) -> Drawing:
+        """A title, perhaps a line under it, the node's number beside its count, and a bar."""
+        number = f"#{node + 1}"
+        rows, width = _title(title, max(text_width(aside, SMALL), text_width(number + count, SMALL) + 8))
+        svg = lines(width / 2, 19, 16, rows, _TITLE_STYLE)
+        y = 18 + 16 * len(rows)
+        if aside:
+            svg += text(width / 2, y, aside, _SMALL_STYLE)
+            y += 15
+        svg += text(_PAD, y, number, ' text-anchor="start"' + _SMALL_STYLE)
+        svg += text(width - _PAD, y, count, ' text-anchor="end"')
+        draw_bar = self._shares if self.phrases.classes else self._spread
+        bar, contents = draw_bar(node, y + 5, width - 2 * _PAD)
+        about = COMMA(self.lang).join([NODE(self.lang, n=node + 1), self.phrases.size(node)])
+        return _framed(width, y + _BAR + 12, frame, "\n".join([about, *contents]), svg + bar)
+
+    def _shares(self, node: int, y: float, width: float) -> tuple[str, list[str]]:
+        """A bar of the class shares, and the counts in words."""
+        counts = [(code, count) for code, count in enumerate(self.tree.stats[node].tolist()) if count > 0]
+        svg, x, total = "", float(_PAD), self.phrases.weights.item(node)
+        for code, count in counts:
+            svg += block(x, y, width * count / total, _BAR, self.class_colours[code])
+            x += width * count / total
+        counts.sort(key=lambda pair: -pair[1])
+        named = [f"{self.phrases.classes[code]}: {count_text(n)}" for code, n in counts[:_MOST_CLASSES_NAMED]]
+        if len(counts) > len(named):
+            named.append(AND_MORE(self.lang, n=len(counts) - len(named)))
+        return svg, named
+
+    def _spread(self, node: int, y: float, width: float) -> tuple[str, list[str]]:
+        """A band of one standard deviation each side of the mean, on an axis that all nodes share."""
+        (low, high), mean, sd = self.axis, self.tree.stats.item(node, MEAN), self._sd.item(node)
+        centre, half = ((mean - low) / (high - low), sd / (high - low)) if high > low else (0.5, 0.0)
+        svg = block(_PAD, y + 2, width, 2, LINE if self.tree.is_leaf.item(node) else TRACK)
+        if half:
+            svg += block(_PAD + width * (centre - half), y, 2 * width * half, _BAR, self.colour(node))
+        svg += block(_PAD + width * centre - 0.75, y - 1, 1.5, _BAR + 2, palette.INK)
+        exact = MEAN_OF(self.lang, mean=self.phrases.number(mean))
+        return svg, [exact, SPREAD_OF(self.lang, sd=self.number(sd, 3))]
+
+
+def _title(title: str, least: float) -> tuple[list[str], int]:
+    """A title's lines, and the width of a card that holds them and something `least` wide."""
+    rows = [title] if text_width(title, TITLE) <= _TITLE_ROOM else wrap([title], _TITLE_ROOM, TITLE)
+    inside = max(least, *[text_width(row, TITLE, True) for row in rows])
+    return rows, max(math.ceil(inside) + 2 * _PAD, _LEAST_WIDTH)
+
+
+def _plain(title: str, aside: str, frame: str, tip: str) -> Drawing:
+    rows, width = _title(title, text_width(aside, SMALL))
+    y = 18 + 16 * len(rows)
+    svg = lines(width / 2, 19, 16, rows, _TITLE_STYLE) + text(width / 2, y, aside, _SMALL_STYLE)
+    return _framed(width, y + 9, frame, tip, svg)
+
+
+def _framed(width: int, height: int, frame: str, tip: str, svg: str) -> Drawing:
+    return Drawing(
+        width, height, f'{tooltip(tip)}<rect width="{width}" height="{height}" rx="7" {frame}/>{svg}'
+    )

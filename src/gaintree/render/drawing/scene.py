@@ -1,0 +1,146 @@
+"""What a picture shows: which nodes, which of them folded, and the path of a row."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from gaintree.conditions import Branch, one_leaf_each, walk
+from gaintree.data.dataset import Columns
+from gaintree.render.drawing.cards import Cards
+from gaintree.render.drawing.palette import EDGE, tint
+from gaintree.render.drawing.shapes import NOTHING, Drawing
+from gaintree.render.gaps import names_missing
+from gaintree.tree import Flags, Offsets, Tree
+
+# What can still be read on one page.
+MOST_TIPS, MOST_DEPTH = 32, 10
+_THINNEST, _THICKEST = 1.2, 16.0
+
+
+class Piece(NamedTuple):
+    """A card with the edge that leads to it. A piece stands after its parent and its elder siblings."""
+
+    parent: int  # among the pieces; -1 for the root
+    node: int  # -1 for an empty branch, and for the branches left over
+    card: Drawing
+    label: Drawing
+    stroke: float = _THINNEST
+    colour: str = EDGE  # of the edge
+    below: int = 0  # leaves under it; 0 for a leaf
+    folded: bool = False
+    on_path: bool = False
+    levels: tuple[int, ...] = ()  # an empty branch's
+
+
+@dataclass(frozen=True, slots=True)
+class Trail:
+    """Where one encoded row goes: down one path, or down several where it is spread."""
+
+    row: Columns
+    visited: Flags
+
+    @classmethod
+    def of(cls, tree: Tree, row: Columns) -> "Trail":
+        from gaintree.predict import reach
+
+        visited = np.zeros(tree.n_nodes, np.bool_)
+        for node in reach(tree, row, 1)[1].tolist():
+            while node >= 0 and not visited[node]:
+                visited[node] = True
+                node = tree.parent[node]
+        return cls(row, visited)
+
+
+def leaves_below(tree: Tree) -> Offsets:
+    counts = tree.is_leaf + tree.n_empty_branches
+    for tier in tree.tiers[:0:-1]:
+        np.add.at(counts, tree.parent[tier], counts[tier])
+    return counts * ~tree.is_leaf
+
+
+def readable_depth(tree: Tree, most_tips: int = MOST_TIPS, most_depth: int = MOST_DEPTH) -> int:
+    """The greatest depth, at least 1, down to which the tree ends in no more than `most_tips` cards."""
+    tips = 1
+    for depth, tier in enumerate(tree.tiers[:most_depth]):
+        added = np.maximum(tree.n_children[tier] - 1, 0) + (tree.n_empty_branches[tier] > 0)
+        tips += int(added.sum())
+        if tips > most_tips:
+            return max(depth, 1)
+    return most_depth
+
+
+def _crowded_out(tree: Tree, opened: Flags, visited: Flags) -> Flags:
+    """The smaller branches of nodes that alone have too many."""
+    out = np.zeros(tree.n_nodes, np.bool_)
+    for node in np.flatnonzero(opened & (tree.n_children > MOST_TIPS + 1)):
+        first = tree.first_child[node]
+        by_size = np.argsort(-tree.rows[first : first + tree.n_children[node]], kind="stable")
+        out[first + by_size[MOST_TIPS:]] = True
+    return out & ~visited
+
+
+def pieces_of(cards: Cards, max_depth: int | None, trail: Trail | None = None) -> list[Piece]:
+    """The tree down to `max_depth`, or else as much as can be read, with the trail open to its end."""
+    tree = cards.tree
+    nowhere = np.zeros(tree.n_nodes, np.bool_)
+    visited = nowhere if trail is None else trail.visited
+    if max_depth is None:
+        opened = (tree.depth < readable_depth(tree)) | visited
+        out = _crowded_out(tree, opened, visited)
+        opened &= ~out
+    else:
+        opened, out = tree.depth < max_depth, nowhere
+    kept = tree.survivors(~opened)
+    shown = tree.take(kept, opened[kept])
+    below, all_rows = leaves_below(tree), tree.rows.item(0) or 1.0
+
+    def stroke(rows: float) -> float:
+        return round(_THINNEST + (_THICKEST - _THINNEST) * rows / all_rows, 1)
+
+    def piece(parent: int, node: int, label: Drawing) -> Piece:
+        under = below.item(node)
+        return Piece(
+            parent,
+            node,
+            cards.question(node, tree.tests.column.item(node)) if under else cards.leaf(node),
+            label,
+            stroke(tree.rows.item(node)),
+            EDGE if under else tint(cards.colour(node), 0.5),
+            under,
+            under > 0 and not opened.item(node),
+            visited.item(node),
+        )
+
+    def empty_pieces(branch: Branch, node: int) -> list[Piece]:
+        column = branch.condition.column
+        return [
+            Piece(
+                place[node],
+                -1,
+                cards.empty(node),
+                cards.label(condition, or_missing=False),
+                on_path=trail is not None and visited.item(node) and condition.admits(trail.row[column][0]),
+                levels=condition.levels or (),
+            )
+            for condition in one_leaf_each(branch.condition)
+            if condition.levels
+        ]
+
+    pieces, place = [piece(-1, 0, NOTHING)], {0: 0}
+    left_over: dict[int, list[int]] = {}
+    for branch in walk(shown):
+        node = kept.item(branch.split.node)
+        if branch.child is None:
+            pieces += empty_pieces(branch, node)
+        elif out.item(child := kept.item(branch.child)):
+            left_over.setdefault(node, []).append(child)
+        else:
+            place[child] = len(pieces)
+            pieces.append(
+                piece(place[node], child, cards.label(branch.condition, names_missing(shown, branch)))
+            )
+    for node, children in left_over.items():
+        width = stroke(float(tree.rows[children].sum()))
+        pieces.append(Piece(place[node], -1, cards.left_over(children), NOTHING, width))
+    return pieces

@@ -1,0 +1,96 @@
+"""A tree as a picture: SVG with real text, or PNG."""
+
+import os
+from importlib.util import find_spec
+from numbers import Integral
+from pathlib import Path
+
+from gaintree.data.atomic import write_atomically
+from gaintree.data.dataset import Columns
+from gaintree.errors import GaintreeError
+from gaintree.render.drawing.cards import Cards
+from gaintree.render.drawing.scene import Trail, pieces_of
+from gaintree.render.drawing.shapes import Drawing
+from gaintree.render.drawing.svg import document, draw
+from gaintree.tree import Tree
+
+DIRECTIONS = ("auto", "down", "right")
+
+
+def picture_svg(
+    tree: Tree,
+    lang: str = "en",
+    max_depth: int | None = None,
+    highlight: Columns | None = None,
+    *,
+    direction: str = "auto",
+    font: str | os.PathLike[str] | None = None,
+) -> str:
+    """The tree as an SVG document.
+
+    Parameters
+    ----------
+    lang : {"en", "zh"}
+    max_depth : int, optional
+        Fold the tree below this depth. By default a tree is folded only if it is too large to read.
+    highlight : encoded columns of one row, optional
+        The row whose path is marked.
+    direction : {"auto", "down", "right"}
+        The way the tree grows: by default down, unless that is too wide for a page.
+    font : str, optional
+        A font family that the viewer should prefer.
+    """
+    if font is not None and Path(font).suffix.lower() in (".ttf", ".otf", ".ttc", ".otc"):
+        raise GaintreeError(
+            "An SVG picture uses its viewer's fonts, so it cannot take a font file. "
+            "Give a family name such as 'Noto Sans CJK SC', or save the picture as .png."
+        )
+    drawing = _drawing(tree, lang, max_depth, highlight, direction)
+    return document(drawing, lang, [] if font is None else [os.fspath(font)])
+
+
+def plot(
+    tree: Tree,
+    path: str | os.PathLike[str],
+    lang: str = "en",
+    max_depth: int | None = None,
+    highlight: Columns | None = None,
+    *,
+    direction: str = "auto",
+    font: str | os.PathLike[str] | None = None,
+) -> None:
+    """Save the picture as .svg or .png. For PNG, `font` may be a font file. See `picture_svg`."""
+    if check_picture_path(path) == ".svg":
+        write_atomically(path, picture_svg(tree, lang, max_depth, highlight, direction=direction, font=font))
+        return
+    from gaintree.render.drawing.png import to_png
+
+    drawing = _drawing(tree, lang, max_depth, highlight, direction)
+    write_atomically(path, to_png(drawing, lang, None if font is None else os.fspath(font)))
+
+
+def check_picture_path(path: str | os.PathLike[str]) -> str:
+    """The file's suffix, if a picture can be saved in that format."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in (".svg", ".png"):
+        raise GaintreeError(f"Cannot draw {path}: a picture's name must end in .svg or .png.")
+    if suffix == ".png" and not (find_spec("resvg_py") and find_spec("fontTools")):
+        raise GaintreeError(
+            "PNG needs two more packages. Run `pip install resvg-py fonttools` (gaintree's png extra), "
+            "or save the picture as .svg."
+        )
+    return suffix
+
+
+def _drawing(
+    tree: Tree, lang: str, max_depth: int | None, highlight: Columns | None, direction: str
+) -> Drawing:
+    if direction not in DIRECTIONS:
+        raise GaintreeError(f"There is no direction {direction!r}. Use 'auto', 'down' or 'right'.")
+    if max_depth is not None and not (isinstance(max_depth, Integral) and max_depth >= 1):
+        raise GaintreeError(f"A picture's max_depth cannot be {max_depth!r}. Use a whole number, 1 or more.")
+    if highlight is not None and len(highlight) and len(highlight[0]) != 1:
+        raise GaintreeError(f"A picture highlights one row, not {len(highlight[0])}. Give one, as in X[:1].")
+    cards = Cards(tree, lang)
+    trail = None if highlight is None else Trail.of(tree, highlight)
+    return draw(cards, pieces_of(cards, max_depth, trail), direction)
