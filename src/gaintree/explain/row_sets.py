@@ -1,0 +1,34 @@
+"""Sets of rows as the bits of Python integers, which intersect and count 30 rows an instruction."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gaintree.conditions import Condition
+from gaintree.data.dataset import Columns
+from gaintree.tree import Flags
+
+
+def packed(rows: Flags) -> int:
+    return int.from_bytes(np.packbits(rows, bitorder="little").tobytes(), "little")
+
+
+def members(rows: int) -> NDArray[np.intp]:
+    data = np.frombuffer(rows.to_bytes((rows.bit_length() + 7) // 8, "little"), np.uint8)
+    return np.flatnonzero(np.unpackbits(data, bitorder="little").view(np.bool_))
+
+
+def meets(condition: Condition, columns: Columns) -> Flags:
+    """The rows that meet a condition, an unseen level counting as missing."""
+    cells: NDArray[Any] = columns[condition.column]
+    if condition.levels is not None:
+        return np.isin(cells, condition.levels) | ((cells < 0) & condition.missing)
+    gaps = np.isnan(cells)
+    met = ~gaps
+    # NumPy would round a plain float to the precision of a float32 column.
+    if condition.low is not None:
+        met &= cells > np.float64(condition.low)
+    if condition.high is not None:
+        met &= cells <= np.float64(condition.high)
+    return met | (gaps & condition.missing)

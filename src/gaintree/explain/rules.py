@@ -1,0 +1,144 @@
+"""A rule for each leaf of a tree.
+
+A row meets each clause wholly, not at all, or, if it lacks the column, by the clause's `missing_share`. Its
+part in a rule is the product over the clauses, and the tree's answer is the rules' answers, each times that
+part. The only rows that no rule covers are those that a split places by surrogates or keeps; `routes` has
+the splits that decide for them.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gaintree.conditions import Branch, Condition, Split, one_leaf_each, walk
+from gaintree.explain.intervals import frequency_scale, mean_interval, rate_interval
+from gaintree.schema import Level
+from gaintree.tree import MEAN, SPREAD, STAY, VARIANCE, WEIGHT, Floats, Tree
+
+
+class Clause(NamedTuple):
+    """All that a rule asks of one column. In a two-way tree, an unseen level counts as missing."""
+
+    condition: Condition
+    missing_share: float = 0.0  # the part of a row without this column that meets the clause
+    saw_missing: bool = False  # training rows without it came this way
+    unseen: bool = False  # met only by a level that training never saw
+
+
+@dataclass(frozen=True)
+class Rule:
+    """IF every clause is met THEN `answer`.
+
+    Attributes
+    ----------
+    node : int or None
+        The number of the node that answers, as `apply` gives it. None in a simplified list.
+    answer : class or float
+    rows, coverage : float
+        The training rows that the rule covers, and their share of the whole (by weight, if weighted).
+    rate : float
+        The share of those rows that have the class `answer`; in regression, their mean. NaN without rows.
+    low, high : float
+        A 95% interval for `rate`.
+    probabilities : tuple of float, or None in regression
+    """
+
+    node: int | None
+    clauses: tuple[Clause, ...]
+    answer: Level
+    rows: float
+    coverage: float
+    rate: float
+    low: float
+    high: float
+    probabilities: tuple[float, ...] | None
+
+
+@dataclass(frozen=True)
+class LeafRules:
+    leaves: list[Rule]
+    unseen: list[Rule]  # for a level that a multiway node has never seen
+    routes: list[Split]  # every split, if some rows go by surrogates or stay; otherwise none
+
+
+def figures(stats: Floats, labels: NDArray[Any] | None, scale: float) -> list[list[float]]:
+    """Weight, rate, low and high for each row of `stats`, which is laid out as `Tree.stats`."""
+    if labels is None:
+        weight = stats[:, WEIGHT]
+        rate = np.where(weight > 0, stats[:, MEAN], np.nan)
+        low, high = mean_interval(rate, stats[:, VARIANCE], weight * scale)
+    else:
+        weight = stats.sum(axis=1)
+        rate = stats[np.arange(len(stats)), labels] / np.where(weight > 0, weight, np.nan)
+        low, high = rate_interval(rate, weight * scale)
+    return np.column_stack([weight, rate, low, high]).tolist()
+
+
+def _clause(branch: Branch, earlier: Clause | None) -> Clause:
+    split = branch.split
+    share = float(branch.condition.missing)
+    if split.missing == SPREAD and branch.child is not None and not split.surrogates:
+        share = split.shares[branch.child - split.children.start]
+    merged = branch.path[branch.condition.column]
+    if earlier is None:
+        return Clause(merged, share, split.saw_missing and share > 0)
+    return Clause(
+        merged, share * earlier.missing_share, split.saw_missing and share * earlier.missing_share > 0
+    )
+
+
+def _paths(tree: Tree) -> Iterator[tuple[Branch, dict[int, Clause]]]:
+    """Every edge, with the clauses of the node that it leaves."""
+    above: list[dict[int, Clause]] = [{}]
+    for branch in walk(tree):
+        del above[branch.depth :]
+        yield branch, above[-1]
+        if branch.child is not None and tree.n_children.item(branch.child):
+            column = branch.condition.column
+            above.append({**above[-1], column: _clause(branch, above[-1].get(column))})
+
+
+def leaf_rules(tree: Tree) -> LeafRules:
+    """The rules, in the order of an indented listing."""
+    classes = tree.schema.classes
+    total = tree.stats.item(0, WEIGHT) if classes is None else float(tree.stats[0].sum())
+    labels = None if classes is None else tree.label
+    measured = figures(tree.stats, labels, frequency_scale(total, tree.rows.item(0)))
+
+    def rule(node: int, clauses: dict[int, Clause], has_rows: bool) -> Rule:
+        weight, *rates = measured[node] if has_rows else (0.0, np.nan, np.nan, np.nan)
+        rate, low, high = rates
+        return Rule(
+            node + 1,
+            tuple(clauses.values()),
+            tree.value.item(node, 0) if classes is None else classes[tree.label.item(node)],
+            tree.rows.item(node) * has_rows,
+            weight / total,
+            rate,
+            low,
+            high,
+            None if classes is None else tuple(tree.value[node].tolist()),
+        )
+
+    routed = len(tree.surrogates.column) > 0 or bool((tree.missing[~tree.is_leaf] == STAY).any())
+    found = LeafRules([rule(0, {}, True)] if tree.n_nodes == 1 else [], [], [])
+    for branch, above in _paths(tree):
+        split, column = branch.split, branch.condition.column
+        if branch.child is None:
+            for empty in one_leaf_each(branch.condition):
+                found.leaves.append(rule(split.node, {**above, column: Clause(empty)}, False))
+        elif tree.n_children.item(branch.child) == 0:
+            found.leaves.append(
+                rule(branch.child, {**above, column: _clause(branch, above.get(column))}, True)
+            )
+        if branch.child == split.children.start:
+            if split.multiway:
+                unseen = Clause(Condition(column, levels=()), unseen=True)
+                found.unseen.append(rule(split.node, {**above, column: unseen}, False))
+            if routed:
+                found.routes.append(split)
+    found.routes.sort(key=lambda split: split.node)
+    return found

@@ -1,0 +1,163 @@
+"""Gains, evaluations and tree sizes as tables that line up, in Chinese too."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from gaintree.fitted import SizeCurve
+from gaintree.render.document import Block, Document, Lines, Table
+from gaintree.render.language import Wording, check_language
+from gaintree.render.phrases import count_text, level_text, number_text, percent_text
+
+if TYPE_CHECKING:
+    from gaintree.evaluation.result import Evaluation
+
+ALGORITHMS = {"id3": "ID3", "c45": "C4.5", "cart": "CART", "auto": "Auto"}
+
+CROSS_VALIDATED = Wording("{folds}-fold cross-validation on {n} rows", "{n} 个样本上的 {folds} 折交叉验证")
+SEED = Wording(", seed {seed}", "，随机种子 {seed}")
+TESTED = Wording("Tested on {n} rows", "在 {n} 个样本上测试", one="Tested on 1 row")
+MODEL = Wording("model", "模型")
+BASELINE = Wording("baseline", "基线")
+CLASS_BASELINE = Wording("The baseline always answers {answer}.", "基线总是预测 {answer}。")
+MEAN_BASELINE = Wording("The baseline always answers the mean.", "基线总是预测均值。")
+ACCURACY = Wording("accuracy", "准确率")
+STD_ERROR = Wording("  standard error", "  标准误")
+AUC = Wording("AUC", "AUC")
+LOG_LOSS = Wording("log loss", "对数损失")
+MEAN_COST = Wording("mean cost", "平均代价")
+RMSE = Wording("RMSE", "均方根误差")
+MAE = Wording("MAE", "平均绝对误差")
+R2 = Wording("R squared", "决定系数")
+LEAVES = Wording("leaves", "叶结点数")
+CONFUSION = Wording(
+    "{name}: a line for each true class, a column for each predicted class",
+    "{name}：行为真实类别，列为预测类别",
+)
+TRUE_CLASS = Wording("true class", "真实类别")
+PRECISION = Wording("precision", "查准率")
+RECALL = Wording("recall", "查全率")
+
+MEASURES = {
+    "relative error": Wording(
+        "Errors are relative to that of a single leaf.", "误差以单个叶结点的误差为 1。"
+    ),
+    "log loss": Wording("The error is the log loss.", "误差为对数损失。"),
+    "Brier score": Wording("The error is the Brier score.", "误差为 Brier 分数。"),
+    "mean squared error": Wording("The error is the mean squared error.", "误差为均方误差。"),
+}
+CURVE_COLUMNS = {
+    "cp": Wording("cp", "cp"),
+    "leaves": LEAVES,
+    "train_error": Wording("training error", "训练误差"),
+    "cv_error": Wording("cross-validated error", "交叉验证误差"),
+    "cv_std": Wording("standard error", "标准误"),
+}
+CHOSEN = Wording("<- chosen", "<- 选用")
+
+# With more classes than this, the confusion matrix heads its columns with numbers in place of names.
+_MOST_NAMED_COLUMNS = 6
+
+
+def _name(evaluation: "Evaluation", lang: str) -> str:
+    algorithm = evaluation.algorithm
+    return MODEL(lang) if algorithm is None else ALGORITHMS.get(algorithm, algorithm)
+
+
+def _percent(share: float | None) -> str:
+    return "-" if share is None else percent_text(share, 1)
+
+
+def _summary(evaluations: Sequence["Evaluation"], lang: str) -> Table:
+    first = evaluations[0].scores
+    rows = []
+
+    def add(name: Wording, field: str, write: Callable[[float], str], of_scores: bool = True) -> None:
+        values = [getattr(one.scores if of_scores else one, field) for one in evaluations]
+        if any(value is not None for value in values):
+            baseline = getattr(first, f"baseline_{field}", None)
+            cells = ["-" if value is None else write(value) for value in values]
+            rows.append([name(lang), *cells, "" if baseline is None else write(baseline)])
+
+    def short(value: float) -> str:
+        return number_text(value, 4)
+
+    if hasattr(first, "accuracy"):
+        add(ACCURACY, "accuracy", _percent)
+        add(STD_ERROR, "std_error", _percent, of_scores=False)
+        add(AUC, "auc", "{:.3f}".format)
+        add(LOG_LOSS, "log_loss", "{:.3f}".format)
+        add(MEAN_COST, "mean_cost", short)
+    else:
+        add(RMSE, "rmse", short)
+        add(STD_ERROR, "std_error", short, of_scores=False)
+        add(MAE, "mae", short)
+        add(R2, "r2", "{:.3f}".format)
+    add(LEAVES, "leaves", lambda leaves: count_text(round(leaves, 1)), of_scores=False)
+    return Table(["", *(_name(one, lang) for one in evaluations), BASELINE(lang)], rows)
+
+
+def _confusion(scores: Any, lang: str) -> Table:
+    names = heads = [level_text(one.label) for one in scores.by_class]
+    if len(names) > _MOST_NAMED_COLUMNS and max(map(len, names)) > 3:
+        heads = [f"({number})" for number in range(1, len(names) + 1)]
+        names = [f"{head} {name}" for head, name in zip(heads, names, strict=True)]
+    rows = [
+        [name, *map(count_text, counts), _percent(one.recall), _percent(one.precision)]
+        for name, counts, one in zip(names, scores.confusion, scores.by_class, strict=True)
+    ]
+    return Table([TRUE_CLASS(lang), *heads, RECALL(lang), PRECISION(lang)], rows)
+
+
+def _evaluation_blocks(evaluations: Sequence["Evaluation"], lang: str) -> Iterator[Block]:
+    first = evaluations[0]
+    n = f"{first.n_rows:,}"
+    title = TESTED(lang, n=n) if first.folds is None else CROSS_VALIDATED(lang, folds=first.folds, n=n)
+    yield Lines([title + ("" if first.seed is None else SEED(lang, seed=first.seed))])
+    yield _summary(evaluations, lang)
+    if not hasattr(first.scores, "baseline_class"):
+        yield Lines([MEAN_BASELINE(lang)])
+        return
+    yield Lines([CLASS_BASELINE(lang, answer=level_text(first.scores.baseline_class))])
+    for evaluation in evaluations:
+        yield Lines([CONFUSION(lang, name=_name(evaluation, lang))])
+        yield _confusion(evaluation.scores, lang)
+
+
+def evaluation_table(evaluations: Sequence["Evaluation"], lang: str = "en") -> Document:
+    """Evaluations on the same rows, side by side with the baseline, then each one's confusion matrix."""
+    return Document(_evaluation_blocks(evaluations, check_language(lang)), lang)
+
+
+def evaluation_text(evaluations: Sequence["Evaluation"], lang: str = "en") -> str:
+    return evaluation_table(evaluations, lang).to_text()
+
+
+def curve_table(curve: SizeCurve, lang: str = "en") -> Document:
+    """The sizes that a fit chose among: for CART, the cp table."""
+    fields = [
+        name for name in CURVE_COLUMNS if any(getattr(point, name) is not None for point in curve.points)
+    ]
+
+    def cell(value: float | None, field: str) -> str:
+        if value is None:
+            return "-"
+        if field == "leaves":
+            return f"{value:,}"
+        return (
+            f"{value:.5f}" if field != "cp" and curve.measure != "mean squared error" else number_text(value)
+        )
+
+    rows = [
+        [
+            *(cell(getattr(point, name), name) for name in fields),
+            CHOSEN(lang) if place == curve.chosen else "",
+        ]
+        for place, point in enumerate(curve.points)
+    ]
+    table = Table([*(CURVE_COLUMNS[name](lang) for name in fields), ""], rows, labels=0)
+    note = MEASURES[curve.measure](lang) if curve.measure in MEASURES else level_text(curve.measure)
+    return Document([table, Lines([note])], lang)
+
+
+def curve_text(curve: SizeCurve, lang: str = "en") -> str:
+    return curve_table(curve, lang).to_text()
