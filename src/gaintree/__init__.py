@@ -1,1 +1,88 @@
 """Decision trees that people read: ID3, C4.5 and CART, with the working shown."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from gaintree.errors import GaintreeError, GaintreeNote
+
+if TYPE_CHECKING:
+    from gaintree.data.read import read_table
+    from gaintree.estimators.auto import AutoTreeClassifier, AutoTreeRegressor
+    from gaintree.estimators.cart import CARTClassifier, CARTRegressor
+    from gaintree.estimators.evaluate import evaluate
+    from gaintree.estimators.from_sklearn import from_sklearn
+    from gaintree.estimators.loading import load
+    from gaintree.estimators.multiway import C45Classifier, ID3Classifier
+    from gaintree.textbook import (
+        entropy,
+        gain_ratio,
+        gains,
+        gini,
+        gini_index,
+        information_gain,
+        misclassification,
+        split_information,
+    )
+
+    __version__: str
+
+__all__ = [
+    "AutoTreeClassifier",
+    "AutoTreeRegressor",
+    "C45Classifier",
+    "CARTClassifier",
+    "CARTRegressor",
+    "GaintreeError",
+    "GaintreeNote",
+    "ID3Classifier",
+    "entropy",
+    "evaluate",
+    "from_sklearn",
+    "gain_ratio",
+    "gains",
+    "gini",
+    "gini_index",
+    "information_gain",
+    "load",
+    "misclassification",
+    "read_table",
+    "split_information",
+]
+
+# Each name is imported at its first use, so that `import gaintree` loads no library.
+_HOMES = {
+    "data.read": ("read_table",),
+    "estimators.auto": ("AutoTreeClassifier", "AutoTreeRegressor"),
+    "estimators.cart": ("CARTClassifier", "CARTRegressor"),
+    "estimators.evaluate": ("evaluate",),
+    "estimators.from_sklearn": ("from_sklearn",),
+    "estimators.loading": ("load",),
+    "estimators.multiway": ("C45Classifier", "ID3Classifier"),
+    "textbook": (
+        "entropy",
+        "gain_ratio",
+        "gains",
+        "gini",
+        "gini_index",
+        "information_gain",
+        "misclassification",
+        "split_information",
+    ),
+}
+
+
+def _find(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version(__name__)
+    for home, names in _HOMES.items():
+        if name in names:
+            return globals().setdefault(name, getattr(import_module(f"{__name__}.{home}"), name))
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+if not TYPE_CHECKING:  # a checker that saw this would accept every misspelt name
+    __getattr__ = _find
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -2,16 +2,16 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gaintree.data.cells import Cells, CellTypeError, Numbers
+from gaintree.data.cells import Cells, CellTypeError, Coded, Numbers
 from gaintree.data.dataset import Columns, Dataset
 from gaintree.data.identifiers import is_identifier, named_like_identifier
-from gaintree.data.levels import LevelFinder, as_coded, choose_levels
+from gaintree.data.levels import LevelFinder, as_coded, as_level, choose_levels
 from gaintree.data.libraries import from_column
 from gaintree.data.limits import MAX_COLUMNS, MAX_LEVELS
 from gaintree.data.quantities import choose_floats, read_floats, settle
@@ -185,6 +185,7 @@ class RowEncoder:
     def __init__(self, schema: Schema, used: Iterable[int] | None = None) -> None:
         self.schema = schema
         self._used = range(len(schema.columns)) if used is None else sorted(used)
+        self.coded = [index for index in self._used if schema.columns[index].has_levels]
         self._input_names = schema.input_names
         self._takes_matrix = not schema.left_out and all(
             column.kind is Kind.NUMERIC for column in schema.columns
@@ -192,23 +193,23 @@ class RowEncoder:
 
     @cached_property
     def _finders(self) -> dict[int, LevelFinder]:
-        columns = self.schema.columns
-        return {
-            index: LevelFinder(columns[index].levels) for index in self._used if columns[index].has_levels
-        }
+        return {index: LevelFinder(self.schema.columns[index].levels) for index in self.coded}
+
+    @cached_property
+    def _positions_at_fit(self) -> list[int]:
+        return self._positions(self._input_names)
 
     def encode(self, X: Any, n_jobs: int | None = None) -> tuple[Columns, int]:
         table = as_table(X)
-        by_name = self._finds_by_name(table)
-        if table.matrix is not None and self._takes_matrix and not by_name:
+        names = self._names_in(table)
+        if table.matrix is not None and self._takes_matrix and names is self._input_names:
             return table.matrix, table.n_rows
         columns = self.schema.columns
         no_codes, no_floats = _blanks(table.n_rows)
         arrays = [no_codes if column.has_levels else no_floats for column in columns]
+        positions = self._positions_at_fit if names is self._input_names else self._positions(names)
         if table.n_rows == 0:
             return arrays, 0
-        names = table.names if by_name and table.names else self._input_names
-        positions = self._positions(names)
         index_at = {positions[index]: index for index in self._used}
         finders = self._finders
 
@@ -224,21 +225,45 @@ class RowEncoder:
         _each_column(read, table, list(index_at), names, n_jobs)
         return arrays, table.n_rows
 
-    def _finds_by_name(self, table: Table) -> bool:
-        """False if the table's columns stand as they did at fit."""
+    def labelled(self, X: Any, y: Any, sample_weight: Any = None) -> Dataset:
+        table, y, _ = split_target(X, y)
+        columns, n_rows = self.encode(table)
+        if n_rows == 0:
+            raise GaintreeError("The table has no rows.")
+        target = known_target(y, n_rows, sample_weight, self.schema)
+        if target.rows is not None:
+            columns = [column[target.rows] for column in columns]
+        return Dataset(self.schema, columns, target.values, target.weight)
+
+    def cell_reader(self, table: Table) -> Callable[[int, int], Any]:
+        """From the index of a column with levels, and a row, to the cell as the table has it."""
+        positions = self._positions(self._names_in(table))
+
+        @cache
+        def coded(index: int) -> Coded:
+            return as_coded(from_column(table.column(positions[index])))
+
+        def cell(index: int, row: int) -> Any:
+            code = coded(index).codes[row]
+            return None if code == MISSING else as_level(coded(index).values[code])
+
+        return cell
+
+    def _names_in(self, table: Table) -> list[str]:
+        """The table's own names, or those at fit if its columns are taken by position."""
         if table.names == self._input_names or (table.n_rows == 0 and table.width == 0):
-            return False
+            return self._input_names
         if table.names is not None and self.schema.named:
             # pandas numbers the columns of a frame that has no names.
             numbered = all(name == str(position) for position, name in enumerate(table.names))
             if not numbered or self.schema.columns[0].name in table.names:
-                return True
+                return table.names
         if table.width != len(self._input_names):
             raise GaintreeError(
                 f"X has {table.width} features, but this tree is expecting {len(self._input_names)} "
                 "features as input. Pass the columns that it was fitted on, in the same order."
             )
-        return False
+        return self._input_names
 
     def _positions(self, names: Sequence[str]) -> list[int]:
         wanted = [column.name for column in self.schema.columns]
@@ -264,22 +289,28 @@ def encode_rows(X: Any, schema: Schema, used: Iterable[int] | None = None) -> tu
 
 def encode_labelled(X: Any, y: Any, schema: Schema, sample_weight: Any = None) -> Dataset:
     """The rows that have a target, in a fitted model's terms. A class that it never saw is UNSEEN."""
-    table, y, _ = split_target(X, y)
-    columns, n_rows = encode_rows(table, schema)
-    if n_rows == 0:
-        raise GaintreeError("The table has no rows.")
-    target = known_target(y, n_rows, sample_weight, schema)
-    if target.rows is not None:
-        columns = [column[target.rows] for column in columns]
-    return Dataset(schema, columns, target.values, target.weight)
+    return RowEncoder(schema).labelled(X, y, sample_weight)
 
 
-def unseen_rows(columns: Columns, schema: Schema) -> tuple[int, list[str]]:
+def encode_validation(validation: Any, schema: Schema) -> Dataset | None:
+    """Rows given as a pair (X, y), or as one table that holds the target too."""
+    if validation is None:
+        return None
+    if isinstance(validation, tuple) and len(validation) == 2:
+        return encode_labelled(validation[0], validation[1], schema)
+    if np.isscalar(validation) or not schema.named:
+        raise GaintreeError("Give the validation rows as a pair: validation=(X_validation, y_validation).")
+    return encode_labelled(validation, schema.target, schema)
+
+
+def unseen_rows(
+    columns: Columns, schema: Schema, among: Iterable[int] | None = None
+) -> tuple[int, list[str]]:
     """How many encoded rows hold a level that the model never saw, and the columns where they do."""
     rows: Any = False
     names = []
-    for column, codes in zip(schema.columns, columns, strict=True):
-        if column.has_levels and (unseen := codes == UNSEEN).any():
+    for index in range(len(schema.columns)) if among is None else among:
+        if schema.columns[index].has_levels and (unseen := columns[index] == UNSEEN).any():
             rows = rows | unseen
-            names.append(column.name)
-    return int(np.count_nonzero(rows)), names
+            names.append(schema.columns[index].name)
+    return int(np.count_nonzero(rows)) if names else 0, names

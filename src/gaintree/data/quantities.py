@@ -125,7 +125,7 @@ def choose_floats(numbers: Numbers, name: str) -> tuple[Kind, NDArray[Any]]:
         if large.any() and len(set(numbers.values[large].tolist())) > len(np.unique(floats[large])):
             raise GaintreeError(
                 f"{name!r} holds whole numbers so large that floats cannot tell some of them apart. "
-                "Subtract its smallest value or, if they are codes, name it in categorical_features or drop it."
+                "Subtract its smallest value or, if they are codes, name it in categorical_features."
             )
     return numbers.kind, floats
 

@@ -55,6 +55,19 @@ def known_target(y: Any, n_rows: int, sample_weight: Any, schema: Schema) -> Tar
     return _labelled(schema.target, classes, values, sample_weight)
 
 
+def label_dtype(y: Any) -> np.dtype[Any] | None:
+    """The NumPy type in which to give y's classes back, unless the classes themselves should decide."""
+    if isinstance(y, list | tuple):
+        types = set(map(type, y))
+        return np.dtype(types.pop()) if types in ({str}, {float}) else None
+    vector = as_vector(y, "y")
+    dtype = getattr(vector, "dtype", None)
+    if not isinstance(dtype, np.dtype):
+        no_rows = vector.iloc[:0] if hasattr(vector, "iloc") else vector[:0]
+        dtype = np.asarray(no_rows).dtype
+    return None if dtype.kind in "Om" else dtype
+
+
 def _read(y: Any, n_rows: int) -> tuple[str, Cells]:
     if y is None:
         raise GaintreeError("A tree requires y to be passed, but the target y is None. Call fit(X, y).")

@@ -1,0 +1,1 @@
+"""The scikit-learn face of gaintree: estimators, and the functions that take or give one."""

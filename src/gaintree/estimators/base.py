@@ -1,0 +1,154 @@
+"""What the estimators share: parameters into a recipe, `fit`, and scikit-learn's protocol."""
+
+import warnings
+from dataclasses import fields
+from functools import cache
+from inspect import signature
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.exceptions import DataConversionWarning, NotFittedError
+from sklearn.utils import Tags
+
+from gaintree.data.dataset import Dataset
+from gaintree.data.encode import encode_training, encode_validation, split_target
+from gaintree.data.target import label_dtype
+from gaintree.fitted import Fitted
+from gaintree.kernels.jit import prefer_compiled
+from gaintree.learn import learn
+from gaintree.model import ClassMethods, Learnt, TreeMethods
+from gaintree.parameters import check_recipe
+from gaintree.predict import reach
+from gaintree.recipe import Recipe
+
+prefer_compiled()
+
+
+@cache
+def _recipe_parameters(estimator: type) -> tuple[str, ...]:
+    return tuple(field.name for field in fields(Recipe) if field.name in signature(estimator).parameters)
+
+
+class TreeEstimator(TreeMethods, BaseEstimator):
+    """An algorithm with its parameters and, after `fit`, its tree."""
+
+    _algorithm: ClassVar[str]
+    _regression: ClassVar[bool] = False
+
+    categorical_features: Any
+    keep: Any
+
+    def _store(self, arguments: dict[str, Any]) -> None:
+        """Keep a constructor's arguments unchanged, as scikit-learn asks."""
+        vars(self).update((name, value) for name, value in arguments.items() if name != "self")
+
+    def _recipe(self) -> Recipe:
+        parameters = {name: getattr(self, name) for name in _recipe_parameters(type(self))}
+        if isinstance(generator := parameters.get("random_state"), np.random.RandomState):
+            parameters["random_state"] = int(generator.randint(2**31 - 1))
+        recipe = Recipe(self._algorithm, **parameters)
+        check_recipe(recipe)
+        return recipe
+
+    def _dataset(self, X: Any, y: Any, sample_weight: Any) -> Dataset:
+        return encode_training(
+            X,
+            y,
+            regression=self._regression,
+            sample_weight=sample_weight,
+            categorical_features=self.categorical_features,
+            keep=self.keep,
+            n_jobs=self.n_jobs,
+        )
+
+    @classmethod
+    def _from_fitted(cls, fitted: Fitted, class_dtype: np.dtype[Any] | None = None) -> Self:
+        """An estimator that holds `fitted`, with the parameters of its recipe."""
+        given = {name: getattr(fitted.recipe, name) for name in _recipe_parameters(cls)}
+        estimator = cls(**{name: value for name, value in given.items() if value is not None})
+        estimator._learnt = Learnt(fitted, class_dtype)
+        return estimator
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, validation: Any = None) -> Self:
+        """Learn the tree.
+
+        Parameters
+        ----------
+        X : table
+            A pandas, Polars or Arrow table, a NumPy array, or a list of rows. Text, dates and missing
+            values need no preparation.
+        y : series, array or str
+            The target, or the name of the column of X that holds it.
+        sample_weight : array, optional
+            A row of weight 2 counts as two rows.
+        validation : (X, y) or table, optional
+            Other rows to prune against, as the parameter `holdout` says. A lone table holds the target too.
+
+        Returns
+        -------
+        self
+        """
+        recipe = self._recipe()
+        if getattr(y, "ndim", 1) == 2 and y.shape[1] == 1:
+            message = "A column-vector y was passed when a 1d array was expected. Its one column is used."
+            warnings.warn(message, DataConversionWarning, stacklevel=2)
+        table, labels, _ = split_target(X, y)
+        dataset = self._dataset(X if isinstance(y, str) else table, y, sample_weight)
+        fitted = learn(dataset, recipe, encode_validation(validation, dataset.schema))
+        self._learnt = Learnt(fitted, None if self._regression else label_dtype(labels))
+        return self
+
+    @property
+    def fitted_(self) -> Fitted:
+        """The tree with its recipe: what a model file holds."""
+        try:
+            return self._learnt.fitted
+        except AttributeError:
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.") from None
+
+    def decision_path(self, X: Any) -> Any:
+        """A sparse matrix that marks the nodes that each row passes. Column 0 is node 1, the root."""
+        from scipy.sparse import csr_matrix
+
+        tree, columns, n_rows, n_jobs = self._rows(X)
+        rows, nodes, _ = reach(tree, columns, n_rows, n_jobs)
+        all_rows, all_nodes = [rows], [nodes]
+        while (below_root := nodes > 0).any():
+            rows, nodes = rows[below_root], tree.parent[nodes[below_root]]
+            all_rows.append(rows)
+            all_nodes.append(nodes)
+        passed = np.concatenate(all_rows), np.concatenate(all_nodes)
+        return csr_matrix((np.ones(len(passed[0]), np.intp), passed), (n_rows, tree.n_nodes)).sign()
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_learnt" in vars(self)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
+        return tags
+
+    def _repr_svg_(self) -> str | None:
+        return self.to_svg() if self.__sklearn_is_fitted__() else None
+
+    @property
+    def _repr_html_(self) -> Any:
+        # Notebooks prefer HTML, so scikit-learn's box of parameters would hide the picture.
+        return self.to_svg if self.__sklearn_is_fitted__() else super()._repr_html_
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        if not self.__sklearn_is_fitted__():
+            return super()._repr_mimebundle_(**options)
+        picture = self.to_svg()
+        return {"text/plain": repr(self), "image/svg+xml": picture, "text/html": picture}
+
+
+class TreeClassifier(ClassMethods, ClassifierMixin, TreeEstimator):
+    score = TreeMethods.score
+
+
+class TreeRegressor(RegressorMixin, TreeEstimator):
+    _regression = True
+    score = TreeMethods.score

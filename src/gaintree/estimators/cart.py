@@ -1,0 +1,120 @@
+"""The CART estimators, which take scikit-learn's defaults and parameter names."""
+
+from typing import TYPE_CHECKING, Any
+
+from sklearn.utils import Bunch
+
+from gaintree.estimators.base import TreeClassifier, TreeEstimator, TreeRegressor
+
+if TYPE_CHECKING:
+    from gaintree.render.document import Document
+
+
+class _CostComplexity(TreeEstimator):
+    def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
+        """The values of `ccp_alpha` at which the tree shrinks, as in scikit-learn.
+
+        Returns
+        -------
+        Bunch
+            `ccp_alphas`, and `impurities`: the total impurity of the leaves at each.
+        """
+        from gaintree.learn import pruning_path
+
+        recipe = self._recipe()
+        alphas, impurities = pruning_path(self._dataset(X, y, sample_weight), recipe)
+        return Bunch(ccp_alphas=alphas, impurities=impurities)
+
+    @property
+    def cp_table_(self) -> "Document":
+        """rpart's cp table, to print. `size_curve_` holds its figures."""
+        from gaintree.render.tables import curve_table
+
+        if self.size_curve_ is None:
+            raise AttributeError("There is a cp table only after a fit with cp set, such as cp=0 or cp='cv'.")
+        return curve_table(self.size_curve_)
+
+
+class CARTClassifier(_CostComplexity, TreeClassifier):
+    """Two-way splits on thresholds and on subsets of levels.
+
+    Parameters
+    ----------
+    criterion : {"gini", "entropy", "misclassification", "twoing"}, default="gini"
+    ccp_alpha : float, default=0.0
+        Cost-complexity pruning on scikit-learn's scale.
+    cp : float, "cv" or "1se", optional
+        Cost-complexity pruning on rpart's scale. "cv" takes the size with the least cross-validated error,
+        and "1se" the smallest within a standard error of that.
+    cv_folds : int, default=10
+    missing : {"learn", "surrogate"}, default="learn"
+        Missing values take the side that served training best, or follow surrogate splits.
+    random_state : int, optional
+        Seeds the folds of "cv" and "1se". Growth has no random step.
+
+    The other parameters are those of `ID3Classifier`.
+    """
+
+    _algorithm = "cart"
+
+    def __init__(
+        self,
+        *,
+        criterion: str = "gini",
+        max_depth: int | None = None,
+        min_samples_split: int | float = 2,
+        min_samples_leaf: int | float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        min_impurity_decrease: float = 0.0,
+        max_leaf_nodes: int | None = None,
+        ccp_alpha: float = 0.0,
+        cp: float | str | None = None,
+        cv_folds: int = 10,
+        missing: str = "learn",
+        class_weight: Any = None,
+        priors: Any = None,
+        cost: Any = None,
+        first_split: str | int | None = None,
+        holdout: str = "post",
+        categorical_features: Any = None,
+        keep: Any = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self._store(locals())
+
+
+class CARTRegressor(_CostComplexity, TreeRegressor):
+    """CART for a target that is a number.
+
+    Parameters
+    ----------
+    criterion : {"squared_error", "absolute_error", "poisson"}, default="squared_error"
+
+    The other parameters are those of `CARTClassifier`.
+    """
+
+    _algorithm = "cart"
+
+    def __init__(
+        self,
+        *,
+        criterion: str = "squared_error",
+        max_depth: int | None = None,
+        min_samples_split: int | float = 2,
+        min_samples_leaf: int | float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        min_impurity_decrease: float = 0.0,
+        max_leaf_nodes: int | None = None,
+        ccp_alpha: float = 0.0,
+        cp: float | str | None = None,
+        cv_folds: int = 10,
+        missing: str = "learn",
+        first_split: str | int | None = None,
+        holdout: str = "post",
+        categorical_features: Any = None,
+        keep: Any = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self._store(locals())

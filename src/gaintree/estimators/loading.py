@@ -1,0 +1,55 @@
+"""From an algorithm's name, a fit or a model file to the right estimator."""
+
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from gaintree.errors import GaintreeError
+from gaintree.estimators.auto import AutoTreeClassifier, AutoTreeRegressor
+from gaintree.estimators.base import TreeEstimator
+from gaintree.estimators.cart import CARTClassifier, CARTRegressor
+from gaintree.estimators.multiway import C45Classifier, ID3Classifier
+from gaintree.fitted import Fitted
+from gaintree.parameters import check_recipe
+from gaintree.recipe import Recipe
+
+_ESTIMATORS = (
+    ID3Classifier,
+    C45Classifier,
+    CARTClassifier,
+    CARTRegressor,
+    AutoTreeClassifier,
+    AutoTreeRegressor,
+)
+
+
+def estimator_class(algorithm: str, regression: bool) -> type[TreeEstimator]:
+    for estimator in _ESTIMATORS:
+        if (estimator._algorithm, estimator._regression) == (algorithm, regression):
+            return estimator
+    check_recipe(Recipe(algorithm))
+    raise GaintreeError(f"The algorithm {algorithm!r} predicts classes. To predict a number, use 'cart'.")
+
+
+def as_estimator(fitted: Fitted, class_dtype: np.dtype[Any] | None = None) -> Any:
+    """The estimator of the fit's algorithm, with its parameters. `class_dtype` is that of `classes_`."""
+    estimator = estimator_class(fitted.recipe.algorithm, fitted.tree.schema.is_regression)
+    return estimator._from_fitted(fitted, class_dtype)
+
+
+def load(path: str | PathLike[str]) -> Any:
+    """Read a model file that `save` or `gaintree fit -o` wrote.
+
+    Parameters
+    ----------
+    path : path
+
+    Returns
+    -------
+    estimator
+        Fitted, of the class and with the parameters that made the tree.
+    """
+    from gaintree.export import model_file
+
+    return as_estimator(model_file.load(path))
