@@ -1,0 +1,97 @@
+"""Dates as people write them: 2024-01-31, 31/01/2024, 1/31/24, 31 Jan 2024 and 2024年1月31日."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = rf"({'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.?"
+_DAY = r"(\d\d?)(?:st|nd|rd|th|\.)?"
+_YEAR = r"(\d{4}|\d\d)\b"
+_WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? "
+
+# Worth trying as dates.
+SHAPE = rf"(?i)\d[-/.年] ?\d\d?[-/.月] ?\d|{_MONTH}[-/ ]*\d"
+# Dates whose first two numbers could be either day or month. With points, 1.2.10 is a version.
+_SHORT = r"^(?:(\d\d?)[-/](\d\d?)[-/](\d{4}|\d\d)|(\d\d?)\. ?(\d\d?)\. ?(\d{4})|(\d\d)\.(\d\d)\.(\d\d))\b"
+_FIRST, _SECOND, _THIRD = "${1}${4}${7}", "${2}${5}${8}", "${3}${6}${9}"
+_REORDERED = {
+    "dmy": f"{_THIRD}-{_SECOND}-{_FIRST}",
+    "mdy": f"{_THIRD}-{_FIRST}-{_SECOND}",
+    "ymd": f"{_FIRST}-{_SECOND}-{_THIRD}",
+}
+_CLOCKS = ("", " %H:%M:%S%.f", " %H:%M", " %I:%M:%S%.f%p", " %I:%M%p", " %H:%M:%S%.f%#z", " %H:%M%#z")
+
+
+@dataclass(frozen=True)
+class DateStyle:
+    """How one column writes its dates. Times with a zone are read as UTC."""
+
+    order: str = "dmy"  # of 01/02/03; a date that starts with a full year or names its month needs none
+    iso: str | None = None  # a format that every cell seen so far has
+
+    def quickly(self, cells: pl.Series) -> pl.Series:
+        if self.iso is None:
+            return pl.Series(cells.name, dtype=pl.Datetime("us")).extend_constant(None, len(cells))
+        return _in_range(cells.str.to_datetime(self.iso, time_unit="us", strict=False))
+
+    def fully(self, cells: pl.Series) -> pl.Series:
+        """Trimmed cells as moments; null for those that are no date in this style."""
+        year_first = (
+            pl.first()
+            .str.normalize("NFKC")
+            .str.to_lowercase()
+            .str.replace(_WEEKDAY, "")
+            .str.replace(_SHORT, _REORDERED[self.order])
+            .str.replace(r"^(\d{4})[/.年] ?(\d\d?)[/.月] ?(\d\d?)[日号]?", "${1}-${2}-${3}")
+            .str.replace(r"^(\d{4})(\d\d)(\d\d)$", "${1}-${2}-${3}")
+            .str.replace(rf"^{_DAY}[-/ ]?{_MONTH}[-/, ]*{_YEAR}", "${3}-${2}-${1}")
+            .str.replace(rf"^{_MONTH}[-/ ]?{_DAY}[-/, ]+{_YEAR}", "${3}-${1}-${2}")
+            .str.replace_many(list(_MONTHS), [str(month) for month in range(1, 13)])
+            .str.replace(r"^([0-4]\d-)", "20${1}")
+            .str.replace(r"^([5-9]\d-)", "19${1}")
+            .str.replace(r"(\d)(?:t|,? +)(\d\d?:)", "${1} ${2}")
+            .str.replace(r" ?(?:z|utc|gmt)$", "+00")
+            .str.replace(r" ([ap]m|[-+][\d:]+)$", "${1}")
+        )
+        texts = cells.to_frame().select(year_first).to_series()
+        moments = DateStyle().quickly(texts)
+        for clock in _CLOCKS:
+            if len(rest := (moments.is_null() & texts.is_not_null()).arg_true()):
+                found = texts[rest].str.to_datetime("%Y-%m-%d" + clock, time_unit="us", strict=False)
+                moments = moments.scatter(rest, found.dt.replace_time_zone(None))
+        return _in_range(moments)
+
+
+def _in_range(moments: pl.Series) -> pl.Series:
+    """`%Y` also takes the 01 of 01-02-03 for a year."""
+    odd = ~moments.dt.year().is_between(1000, 9999)
+    return moments.scatter(odd.arg_true(), None) if odd.any() else moments
+
+
+def iso_format(sample: pl.Series) -> str | None:
+    for form in ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f"):
+        if not DateStyle(iso=form).quickly(sample).has_nulls():
+            return form
+    return None
+
+
+def fitting_orders(sample: pl.Series) -> tuple[str, ...]:
+    """The orders under which most of the cells are dates; none if the order changes nothing."""
+    short = sample.filter(sample.str.contains(_SHORT))
+    if short.is_empty():
+        return ()
+    day_first, month_first, year_first = (DateStyle(order).fully(short) for order in _REORDERED)
+    if min(day_first.null_count(), month_first.null_count()) > 0 == year_first.null_count():
+        return ("ymd",)
+    if day_first.null_count() != month_first.null_count():
+        return ("dmy",) if day_first.null_count() < month_first.null_count() else ("mdy",)
+    if day_first.equals(month_first):
+        return ()
+    # No country writes the month first with points.
+    return ("dmy",) if short.str.contains(r"^\d+\.").all() else ("dmy", "mdy")
+
+
+def swappable(sample: pl.Series) -> str:
+    """A cell that means one day with the day first and another with the month first."""
+    return sample.filter(DateStyle("dmy").fully(sample) != DateStyle("mdy").fully(sample))[0]

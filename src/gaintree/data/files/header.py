@@ -1,0 +1,152 @@
+"""Finding the row of column names among a sheet's first rows."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from gaintree.data.files.words import GAP_WORDS, GAPS, PADDING, loosely, tidy_name
+from gaintree.data.limits import MAX_COLUMNS
+from gaintree.errors import GaintreeError
+
+Row = Sequence[str]
+
+HEAD_ROWS = 200
+_FIGURE = re.compile(r"[-+(]?[$€£¥]?[-+]?[.,]?\d[\d.,:/ -]*(e[-+]?\d+)?[%)€]?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Header:
+    row: int | None  # position among the sheet's rows; None if the file has no header
+    start: int  # the first row of data
+    headings: tuple[str, ...]  # as typed
+    names: tuple[str, ...]  # tidy and distinct
+
+
+def find_header(
+    head: Sequence[Row], source: str, has_header: bool | None, expected: Collection[str] = ()
+) -> Header:
+    """The header among the first rows. A row that holds some of the `expected` names is surely it."""
+    rows = {
+        position: cells
+        for position, row in enumerate(head)
+        if any(cells := [cell.strip(PADDING) for cell in row])
+    }
+    if not rows:
+        raise GaintreeError(f"{source} is empty. Check that it was saved or exported in full.")
+    if (widest := max(map(len, rows.values()))) > MAX_COLUMNS:
+        raise GaintreeError(
+            f"{source} has {widest:,} columns, and the limit is {MAX_COLUMNS:,}. "
+            "Check that each row is one case, or choose fewer columns."
+        )
+    if has_header is False:
+        width = Counter(map(len, rows.values())).most_common(1)[0][0]
+        names = tuple(f"x{number}" for number in range(1, width + 1))
+        return Header(None, min(rows), names, names)
+    position = _row_naming(rows, expected)
+    if position is None:
+        position = _first_full_row(rows)
+        if has_header is None and _looks_like_data(rows[position], _below(rows, position)):
+            shown = ", ".join(rows[position][:6])[:60]
+            raise GaintreeError(
+                f"{source} seems to have no header: row {position + 1} ({shown}) looks like data. "
+                "Pass --no-header, and --target with the number of the column to predict if it is not the "
+                "last. If that row does hold the names, pass --header. (In Python: header=False or True.)"
+            )
+    return headed(position, head[position])
+
+
+def headed(position: int, headings: Row) -> Header:
+    return Header(position, position + 1, tuple(headings), distinct_names(headings))
+
+
+def distinct_names(headings: Row) -> tuple[str, ...]:
+    """Tidy names, with pandas' name for a column that has none and a number after one that repeats."""
+    tidied = [tidy_name(heading) or f"Unnamed: {position}" for position, heading in enumerate(headings)]
+    taken, seen = set(tidied), Counter[str]()
+    names = []
+    for name in tidied:
+        seen[name] += 1
+        while seen[name] > 1 and f"{name}_{seen[name]}" in taken:
+            seen[name] += 1
+        names.append(f"{name}_{seen[name]}" if seen[name] > 1 else name)
+    return tuple(names)
+
+
+def _row_naming(rows: dict[int, list[str]], expected: Collection[str]) -> int | None:
+    if not expected:
+        return None
+    keys = set(map(loosely, expected))
+    best, most = None, len(keys) // 2
+    for position, row in list(rows.items())[:30]:
+        if (found := len(keys.intersection(map(loosely, row)))) > most:
+            best, most = position, found
+        if most == len(keys):
+            break
+    return best
+
+
+def _below(rows: dict[int, list[str]], position: int) -> list[list[str]]:
+    return [row for at, row in rows.items() if at > position and row != rows[position]]
+
+
+def _first_full_row(rows: dict[int, list[str]]) -> int:
+    """Titles and notes fill few of a table's columns. The header fills them all, but perhaps an index."""
+    filled = {position: {at for at, cell in enumerate(row) if cell} for position, row in rows.items()}
+    counts = Counter(at for columns in filled.values() for at in columns)
+    # A column filled in one row alone is a remark, and one that few rows reach is a stray separator's.
+    usual_width = Counter(map(len, reversed(rows.values()))).most_common(1)[0][0]
+    used = {at for at, count in counts.items() if count > 1 and (at < usual_width or usual_width == 1)}
+    fullest = max(len(columns & used) for columns in filled.values())
+    beside_index = used - {min(used)} if len(used) > 2 else used
+    position = next(
+        position
+        for position, columns in filled.items()
+        if len(columns & used) >= 0.75 * fullest or beside_index <= columns
+    )
+    # Group names and comments can be as wide as the header under them.
+    for above, below in pairwise(at for at in rows if at >= position):
+        is_vaguer = len(set(rows[above]) - {""}) < len(set(rows[below]) - {""})
+        is_comment = rows[above][0].startswith("# ")
+        if not ((is_vaguer or is_comment) and _names_figures(rows[below], _below(rows, below))):
+            break
+        position = below
+    return position
+
+
+def _known(body: Sequence[Row], at: int) -> list[str]:
+    cells = (row[at] for row in body if at < len(row))
+    return [cell for cell in cells if cell not in GAPS and cell.lower() not in GAP_WORDS]
+
+
+def _are_figures(cells: Sequence[str]) -> bool:
+    return bool(cells) and all(map(_FIGURE.fullmatch, cells))
+
+
+def _names_figures(row: Row, body: Sequence[Row]) -> bool:
+    """Whether the row has a word over each column of numbers, and there are several such columns."""
+    over_figures = [cell for at, cell in enumerate(row) if _are_figures(_known(body, at))]
+    words = [cell for cell in _known([[cell] for cell in over_figures], 0) if not _FIGURE.fullmatch(cell)]
+    return len(words) == len(over_figures) > 1
+
+
+def _looks_like_data(row: Row, body: Sequence[Row]) -> bool:
+    figures = [cell for cell in row if _FIGURE.fullmatch(cell)]
+    # Columns may be numbered, or named for years.
+    steps = [int(b) - int(a) for a, b in pairwise(figures) if (a + b).isdecimal() and len(a + b) < 20]
+    in_sequence = len(steps) == len(figures) - 1 > 0 and set(steps) == {1}
+    like_data = like_name = 0
+    for at, cell in enumerate(row[:500]):
+        below = _known(body, at)
+        if not below or not _known([row], at):
+            continue
+        if _FIGURE.fullmatch(cell) and (_are_figures(below) or cell in below):
+            like_data += not in_sequence
+        elif _are_figures(below):
+            return False
+        elif cell in below:
+            like_data += 1
+        elif 2 * len(set(below)) <= len(below):
+            like_name += 1
+    return like_data > 2 * like_name and 2 * like_data >= min(sum(map(bool, row)), 500)

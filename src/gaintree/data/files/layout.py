@@ -1,0 +1,95 @@
+"""Deciding how a delimited text file is laid out, from its first lines."""
+
+import csv
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from io import StringIO
+from itertools import islice
+
+from gaintree.data.files.header import HEAD_ROWS, Header, find_header, headed
+from gaintree.data.files.options import ReadOptions
+from gaintree.errors import GaintreeError
+
+_SEPARATORS = ",;\t|，"
+_QUOTED = re.compile(r'"[^"]*"')
+_LONGEST_CELL = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    header: Header
+    lines_above: int  # lines of text before the first row of data
+    spaced: bool  # spaces stand between a separator and a quote
+    gaps: tuple[str, ...]
+
+
+def sniff_layout(head: str, source: str, options: ReadOptions, expected: Collection[str] = ()) -> Layout:
+    """The layout of a file that starts with the whole lines `head`."""
+    if head.count("\0") > len(head) // 4 or re.search("[\x01-\x08]{2}|^%PDF-", head):
+        raise GaintreeError(
+            f"{source} is not a table in plain text. Save it as CSV, xlsx or Parquet or, if it is UTF-16 "
+            "with no byte-order mark, pass --encoding utf-16-le."
+        )
+    hint = re.match(r'"?sep=(.)"?\s*[\r\n]', head, re.IGNORECASE)
+    separator = options.separator or (hint[1] if hint else _choose_separator(head))
+    spaced = separator == " " or (separator + ' "') in head
+    reader = csv_reader(head, separator, spaced)
+    rows, ends = [], [0]
+    for row in islice(reader, HEAD_ROWS):
+        rows.append(row)
+        ends.append(reader.line_num)
+    if hint:
+        rows[0] = []
+    header = find_header(rows, source, options.header, expected)
+    quoted = head.startswith('"')
+    body = [row for row in rows[header.start :] if row]
+    if quoted and header.row == 0 and _has_row_names(header, body):
+        header = headed(0, ["", *header.headings])
+    return Layout(
+        separator, header, ends[header.start], spaced, ("NA",) if quoted and _is_from_r(head) else ()
+    )
+
+
+def csv_reader(text: str, separator: str, spaced: bool, strict: bool = False) -> "csv.Reader":
+    if len(text) > csv.field_size_limit():
+        csv.field_size_limit(_LONGEST_CELL)
+    return csv.reader(StringIO(text, newline=""), delimiter=separator, skipinitialspace=spaced, strict=strict)
+
+
+def _lines(text: str) -> Iterator[str]:
+    return (line for line in StringIO(text, newline=None) if line.strip(" \n"))
+
+
+def _choose_separator(head: str) -> str:
+    lines = list(islice(_lines(_QUOTED.sub("_", head)), 60))
+    seen = {mark: sum(mark in line for line in lines) for mark in _SEPARATORS}
+    least = max(max(seen.values()) / 2, min(2, len(lines)), 1)
+    candidates = [mark for mark, count in seen.items() if count >= least]
+    if len(candidates) > 1:
+        import clevercsv  # slow to import, so asked only when there is a choice
+
+        sample = "".join(islice(_lines(head), 60))[:20_000]
+        dialect = clevercsv.Sniffer().detect(sample, delimiters=candidates)
+        if dialect is not None and dialect.delimiter in candidates:
+            return dialect.delimiter
+    if candidates:
+        return max(candidates, key=seen.__getitem__)
+    widths = {len(line.split()) for line in lines[1:]}
+    if len(widths) == 1 and 1 < len(lines[0].split()) in (width := widths.pop(), width - 1):
+        return " "
+    return next((mark for mark in _SEPARATORS if lines and mark in lines[0]), ",")
+
+
+def _has_row_names(header: Header, body: list[list[str]]) -> bool:
+    """R's `write.table` puts no heading over its row names."""
+    if {len(row) for row in body} != {len(header.names) + 1}:
+        return False
+    return len({row[0] for row in body}) == len(body) and any(row[-1] for row in body)
+
+
+def _is_from_r(head: str) -> bool:
+    """R quotes all text, so a bare NA there is a missing value in any column."""
+    words = set(re.findall(r"[^\W\d]+", _QUOTED.sub("", head)))
+    return "NA" in words and words <= {"NA", "NaN", "Inf", "TRUE", "FALSE", "e"} and '"NA"' not in head

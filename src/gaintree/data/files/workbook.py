@@ -1,0 +1,75 @@
+"""The cells of a sheet in an Excel workbook."""
+
+from collections.abc import Collection
+
+import fastexcel
+import polars as pl
+
+from gaintree.data.files.header import HEAD_ROWS, find_header
+from gaintree.data.files.options import ReadOptions, find_name
+from gaintree.data.files.raw import RawTable, empty_rows, listed, note, numbered, without_rows
+from gaintree.data.files.source import Source
+from gaintree.data.files.words import loosely
+from gaintree.errors import GaintreeError
+
+
+def read_workbook(source: Source, options: ReadOptions, expected: Collection[str] = ()) -> RawTable:
+    try:
+        book = fastexcel.read_excel(source.content)
+        if options.sheet is None:
+            sheet, texts = _first_table(book, expected)
+        else:
+            sheet = _named_sheet(book.sheet_names, options.sheet, source.name)
+            texts = _load(book, sheet, "string").to_polars()
+        numbers = _load(book, sheet, "float").to_polars()
+    except fastexcel.FastExcelError as error:
+        raise GaintreeError(
+            f"{source.name} cannot be read as a workbook ({str(error).splitlines()[0]}). If it is a zip "
+            "archive, unpack it; if it has a password or is damaged, save it again from Excel."
+        ) from None
+    grid = [_exact(text, number) for text, number in zip(texts, numbers, strict=True)]
+    head = zip(*(column.head(HEAD_ROWS).fill_null("") for column in grid), strict=True)
+    header = find_header(list(head), f"The sheet {sheet!r} of {source.name}", options.header, expected)
+    cells = pl.DataFrame(dict(zip(header.names, grid, strict=True)))[header.start :]
+    rows = numbered(header.start + 1, cells.height)
+    return without_rows(RawTable(source.name, f"sheet {sheet!r}", cells, rows, header), empty_rows(cells))
+
+
+def _load(book: fastexcel.ExcelReader, sheet: str, dtype: fastexcel.DType) -> fastexcel.ExcelSheet:
+    return book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype)
+
+
+def _named_sheet(names: list[str], wanted: str | int, source: str) -> str:
+    if isinstance(wanted, str) and (name := find_name(wanted, names)) is not None:
+        return name
+    if str(wanted).isdecimal() and 1 <= int(wanted) <= len(names):
+        return names[int(wanted) - 1]
+    raise GaintreeError(f"{source} has no sheet {wanted!r}. Give --sheet one of {listed(names, 20)}.")
+
+
+def _first_table(book: fastexcel.ExcelReader, expected: Collection[str]) -> tuple[str, pl.DataFrame]:
+    """The first visible sheet that holds a table, passing over covers and notes."""
+    keys = set(map(loosely, expected))
+    passed = {}
+    for name in book.sheet_names:
+        sheet = _load(book, name, "string")
+        if sheet.visible != "visible" and len(book.sheet_names) > 1:
+            continue
+        texts = passed[name] = sheet.to_polars()
+        head = texts.head(30).rows()
+        names_columns = any(keys.intersection(loosely(cell) for cell in row if cell) for row in head)
+        if names_columns if keys else sum(len(row) - row.count(None) > 1 for row in head) > 3:
+            break
+    else:
+        name = max(passed, key=lambda name: passed[name].height * passed[name].width, default=name)
+    if others := [other for other in book.sheet_names if other != name]:
+        note(f"Read the sheet {name!r}. To read another, pass --sheet with one of {listed(others)}.")
+    return name, passed[name] if name in passed else _load(book, name, "string").to_polars()
+
+
+def _exact(text: pl.Series, number: pl.Series) -> pl.Series:
+    """As text, a number comes rounded to nine decimals, and a date with the time 00:00:00."""
+    rounded = (text.cast(pl.Float64, strict=False) != number).fill_null(False) & number.is_finite()
+    if rounded.any():
+        text = number.cast(pl.String).zip_with(rounded, text)
+    return text.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "${1}")
