@@ -1,0 +1,200 @@
+"""One source for each loop, run as plain Python on small inputs and compiled by Numba on large ones.
+
+A kernel is written in the part of Python that means the same in both forms:
+
+- Every parameter and result is annotated `int`, `float`, `bool`, a flat array (`Ints`, `Offsets`,
+  `Floats`, `Bytes`, `Flags`) or a `@struct` class. That is the compiled signature, so nothing is
+  compiled twice. A `@kernel`, which Python calls, takes only structs and scalars.
+- An array is a pointer when compiled and a memoryview when not. Index it, or take its `tail`; it has no
+  length, negative indices or slices. Compiled code checks no bounds, and plain Python does, so the
+  tests run both.
+- Nothing is allocated: the caller passes scratch space and learns from the result when that ran out.
+- Other jitable functions are called by their bare names. Divisors and logarithms are guarded.
+
+Call a kernel as `some_kernel.ready(steps)(...)`, where `steps` estimates the inner-loop passes of the
+whole job. Keep each compiled call well under a second, since Ctrl-C waits for it.
+
+GAINTREE_JIT=always or never overrides the choice of form.
+"""
+
+import ctypes
+import os
+import threading
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, Generic, ParamSpec, TypeVar, cast, dataclass_transform
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gaintree.tree import Flags, Floats, Ints, Offsets
+
+Bytes = NDArray[np.uint8]
+Array = TypeVar("Array", bound=NDArray[Any])
+Declared = TypeVar("Declared")
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+
+ELEMENTS: dict[Any, str] = {Ints: "int32", Offsets: "int64", Floats: "float64", Bytes: "uint8", Flags: "bool"}
+_DTYPES = {annotation: np.dtype(name) for annotation, name in ELEMENTS.items()}
+_SCALARS = {int: ctypes.c_int64, float: ctypes.c_double, bool: ctypes.c_bool}
+CELL_TYPES = (np.dtype(np.float64), np.dtype(np.float32), np.dtype(np.int32))
+
+# Plain Python takes about a microsecond a step. These many steps pay for loading compiled code from the
+# disk cache, and for compiling it.
+_WORTH_LOADING = 300_000
+_WORTH_COMPILING = 4_000_000
+
+JITABLE: set[Callable[..., Any]] = set()
+_KERNELS: list["Kernel[..., Any]"] = []
+
+
+class Cells:
+    """A table's columns where they lie, of any stride and any of CELL_TYPES. Read them with `cell`."""
+
+    def __init__(self, columns: Any) -> None:
+        self.columns = columns
+
+    @cached_property
+    def directory(self) -> Offsets:
+        """For each column its address, its stride and its place in CELL_TYPES."""
+        columns = self.columns
+        if isinstance(columns, np.ndarray):
+            directory = np.empty((len(columns), 3), np.int64)
+            directory[:] = _address(columns), columns.strides[1], CELL_TYPES.index(columns.dtype)
+            directory[:, 0] += np.arange(len(columns)) * columns.strides[0]
+            return directory
+        return np.array([(_address(x), x.strides[0], CELL_TYPES.index(x.dtype)) for x in columns], np.int64)
+
+    @cached_property
+    def views(self) -> list[memoryview]:
+        return [np.require(column, requirements="A").view(column.dtype.char).data for column in self.columns]
+
+
+def cell(cells: Cells, column: int, row: int) -> float:
+    """A number, or a level's code."""
+    return cells.views[column][row]
+
+
+def tail(array: Array, start: int) -> Array:
+    """The array from `start` on, sharing its memory."""
+    return cast(Array, array[start:])
+
+
+def _address(array: NDArray[Any]) -> int:
+    return array.ctypes.data
+
+
+class _Struct(ctypes.Structure):
+    """Scalars and addresses lie in C memory for compiled code; the arrays themselves are attributes."""
+
+    _arrays: dict[str, Any]
+
+    def __init__(self, **fields: Any) -> None:
+        self.own_address = ctypes.addressof(self)
+        for name, annotation in self._arrays.items():
+            array = fields[name]
+            if annotation is Cells:
+                array = array.directory
+            elif array.dtype != _DTYPES[annotation] or not array.flags.c_contiguous:
+                raise TypeError(f"{name} must be a contiguous array of {ELEMENTS[annotation]}")
+            setattr(self, "_" + name, _address(array))
+        for name, value in fields.items():
+            setattr(self, name, value)
+
+    @cached_property
+    def for_python(self) -> "_Struct":
+        """The same memory behind memoryviews, whose items are Python numbers: quick, and they never wrap."""
+        twin = type(self).from_address(self.own_address)
+        for name, annotation in self._arrays.items():
+            array = getattr(self, name)
+            setattr(twin, name, array if annotation is Cells else array.reshape(-1).data)
+        return twin
+
+
+@dataclass_transform(kw_only_default=True)
+def struct(declared: type[Declared]) -> type[Declared]:
+    """Make a class of annotated fields into a record that kernels take.
+
+    Both sides may read and write its scalars, which start at zero. Its arrays are fixed when it is made.
+    """
+    fields = dict(declared.__annotations__)
+    arrays = {name: annotation for name, annotation in fields.items() if annotation not in _SCALARS}
+    layout = [
+        ("_" + name, ctypes.c_void_p) if name in arrays else (name, _SCALARS[annotation])
+        for name, annotation in fields.items()
+    ]
+    namespace = {
+        "_fields_": layout,
+        "_arrays": arrays,
+        "__annotations__": fields,
+        "__doc__": declared.__doc__,
+    }
+    return cast(
+        type[Declared], type(declared.__name__, (_Struct,), {**namespace, "__module__": declared.__module__})
+    )
+
+
+def jitable(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    """Let kernels call this function. To Python it stays an ordinary one."""
+    JITABLE.add(function)
+    return function
+
+
+class Kernel(Generic[Parameters, Result]):
+    """An entry point from Python. Compiled, it releases the GIL."""
+
+    lock = threading.RLock()
+    load_at_once = False
+
+    def __init__(self, function: Callable[Parameters, Result]) -> None:
+        self.function = function
+        self.compiled: Callable[Parameters, Result] | None = None
+        self._steps = 0.0
+        self._cache_tried = False
+        _KERNELS.append(self)
+
+    def interpreted(self, *args: Parameters.args, **_: Parameters.kwargs) -> Result:
+        plain: Any = [arg.for_python if isinstance(arg, _Struct) else arg for arg in args]
+        return cast(Any, self.function)(*plain)
+
+    def ready(self, steps: float) -> Callable[Parameters, Result]:
+        """The form that suits a job of about `steps` steps, counting those already spent in plain Python."""
+        mode = os.environ.get("GAINTREE_JIT")
+        if mode == "never":
+            return self.interpreted
+        if self.compiled is None:
+            with Kernel.lock:
+                self._steps += steps
+                if mode == "always":
+                    self._build(compiling=True)
+                elif self._steps > _WORTH_COMPILING:
+                    # Whoever must wait for one kernel waits once, for all of them.
+                    self._build(compiling=False)
+                    for each in [] if self.compiled else _KERNELS:
+                        each._build(compiling=True)
+                elif Kernel.load_at_once or self._steps > _WORTH_LOADING:
+                    self._build(compiling=False)
+        return self.compiled or self.interpreted
+
+    def _build(self, compiling: bool) -> None:
+        if self.compiled is None and (compiling or not self._cache_tried):
+            from gaintree.kernels.native import build
+
+            self.compiled = build(self.function, compiling)
+            self._cache_tried = Kernel.load_at_once = True
+
+
+kernel = Kernel
+
+
+def prefer_compiled() -> None:
+    """Use compiled code on small inputs too, if it is in the disk cache. Suits a process that lives on."""
+    Kernel.load_at_once = True
+
+
+if hasattr(os, "register_at_fork"):
+    # A child forked while another thread compiles would inherit a lock that nobody releases.
+    os.register_at_fork(
+        before=Kernel.lock.acquire, after_in_parent=Kernel.lock.release, after_in_child=Kernel.lock.release
+    )

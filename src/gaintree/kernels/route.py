@@ -1,0 +1,154 @@
+"""Sending rows down a tree. This is the rule that `conditions` puts into words."""
+
+from gaintree.kernels.jit import Cells, cell, jitable, kernel, struct
+from gaintree.schema import UNSEEN
+from gaintree.tree import SPREAD, STAY, Flags, Floats, Ints, Offsets
+
+UNDECIDED = -3
+BATCH = 128
+
+
+@struct
+class Routes:
+    """A tree's splits. The tests are the nodes' own, followed by the surrogates."""
+
+    multiway: bool
+    n_nodes: int
+    first_child: Ints
+    n_children: Ints
+    missing: Ints
+    share: Floats
+    surrogate_start: Offsets
+    column: Ints
+    has_levels: Flags
+    threshold: Floats
+    flipped: Flags
+    level_start: Offsets
+    level_code: Ints
+    level_branch: Ints
+
+
+@struct
+class Rows:
+    cells: Cells
+    ends: Ints  # for each row, the deepest node that holds all of it
+
+
+@struct
+class Pieces:
+    """Where the pieces of spread rows end, and a stack for following them."""
+
+    capacity: int
+    count: int
+    row: Offsets
+    node: Ints
+    fraction: Floats
+    pending_node: Ints
+    pending_fraction: Floats
+
+
+@struct
+class Batch:
+    active: Offsets
+
+
+@jitable
+def answer_test(routes: Routes, cells: Cells, test: int, row: int) -> int:
+    """The branch that one test gives: STAY for an unlisted level of a multiway split, or UNDECIDED."""
+    value = cell(cells, routes.column[test], row)
+    threshold = routes.threshold[test]
+    if routes.has_levels[test] and value < 0:
+        return STAY if routes.multiway and value == UNSEEN else UNDECIDED
+    if threshold == threshold:
+        if value != value:
+            return UNDECIDED
+        return 1 if (value > threshold) != (routes.flipped[test] != 0) else 0
+    entry = routes.level_start[test]
+    count = routes.level_start[test + 1] - entry
+    while count > 1:
+        half = count >> 1
+        entry += half if routes.level_code[entry + half] <= value else 0
+        count -= half
+    if routes.level_code[entry] == value:
+        return routes.level_branch[entry]
+    return STAY if routes.multiway else UNDECIDED
+
+
+@jitable
+def branch_of(routes: Routes, cells: Cells, node: int, row: int) -> int:
+    """The branch that a row takes at a node that is not a leaf, or SPREAD or STAY."""
+    branch = answer_test(routes, cells, node, row)
+    if branch != UNDECIDED:
+        return branch
+    for surrogate in range(routes.surrogate_start[node], routes.surrogate_start[node + 1]):
+        branch = answer_test(routes, cells, routes.n_nodes + surrogate, row)
+        if branch != UNDECIDED:
+            return branch
+    return routes.missing[node]
+
+
+@kernel
+def descend(routes: Routes, rows: Rows, batch: Batch, start: int, stop: int) -> int:
+    """Fill in `rows.ends`, and count the rows that were stopped by a SPREAD.
+
+    A batch of rows goes down together, a level at a time, so that their memory reads overlap.
+    """
+    cells, ends, active = rows.cells, rows.ends, batch.active
+    column, threshold, first_child = routes.column, routes.threshold, routes.first_child
+    has_levels = routes.has_levels
+    n_spread = 0
+    for first in range(start, stop, BATCH):
+        n_active = min(BATCH, stop - first)
+        for i in range(n_active):
+            active[i] = first + i
+            ends[first + i] = 0
+        if column[0] < 0:
+            continue
+        while n_active:
+            kept = 0
+            for i in range(n_active):
+                row = active[i]
+                node = ends[row]
+                value = cell(cells, column[node], row)
+                branch = int(value > threshold[node])
+                if has_levels[node] or value != value:
+                    branch = branch_of(routes, cells, node, row)
+                    if branch < 0:
+                        n_spread += branch == SPREAD
+                        continue
+                child = first_child[node] + branch
+                ends[row] = child
+                active[kept] = row
+                kept += column[child] >= 0
+            n_active = kept
+    return n_spread
+
+
+@kernel
+def scatter(routes: Routes, rows: Rows, pieces: Pieces, start: int, stop: int) -> int:
+    """List the pieces of rows from `rows.ends` on. Returns the first row for which there was no room."""
+    pieces.count = 0
+    for row in range(start, stop):
+        if pieces.count + routes.n_nodes > pieces.capacity:
+            return row
+        pieces.pending_node[0] = rows.ends[row]
+        pieces.pending_fraction[0] = 1.0
+        n_pending = 1
+        while n_pending:
+            n_pending -= 1
+            node, fraction = pieces.pending_node[n_pending], pieces.pending_fraction[n_pending]
+            branch = branch_of(routes, rows.cells, node, row) if routes.n_children[node] else STAY
+            if branch == STAY:
+                pieces.row[pieces.count] = row
+                pieces.node[pieces.count] = node
+                pieces.fraction[pieces.count] = fraction
+                pieces.count += 1
+                continue
+            first = routes.first_child[node] + max(branch, 0)
+            for child in range(first, first + (routes.n_children[node] if branch == SPREAD else 1)):
+                pieces.pending_node[n_pending] = child
+                pieces.pending_fraction[n_pending] = fraction * (
+                    routes.share[child] if branch == SPREAD else 1.0
+                )
+                n_pending += 1
+    return stop

@@ -1,0 +1,147 @@
+"""A tree's answers for encoded rows."""
+
+from collections.abc import Iterator
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gaintree.data.dataset import Columns, Dataset
+from gaintree.kernels import route
+from gaintree.kernels.jit import Cells
+from gaintree.threads import in_parallel, thread_count
+from gaintree.tree import MEAN, SPREAD, VARIANCE, WEIGHT, Floats, Ints, Offsets, Tree
+
+_ROWS_A_CALL = 1 << 15
+_PIECES_A_CALL = 1 << 17
+_routes: WeakKeyDictionary[Tree, route.Routes] = WeakKeyDictionary()
+
+
+def routes_of(tree: Tree) -> route.Routes:
+    """The tree's splits in the form that kernels take."""
+    if (routes := _routes.get(tree)) is None:
+        own, spare = tree.tests, tree.surrogates
+        column = np.concatenate([own.column, spare.column])
+        routes = _routes[tree] = route.Routes(
+            multiway=tree.multiway,
+            n_nodes=tree.n_nodes,
+            first_child=tree.first_child,
+            n_children=tree.n_children,
+            missing=tree.missing,
+            share=tree.share,
+            surrogate_start=tree.surrogate_start,
+            column=column,
+            has_levels=np.array([each.has_levels for each in tree.schema.columns] + [False])[column],
+            threshold=np.concatenate([own.threshold, spare.threshold]),
+            flipped=np.concatenate([own.flipped, spare.flipped]),
+            level_start=np.concatenate([own.level_start, spare.level_start[1:] + own.level_start[-1]]),
+            level_code=np.concatenate([own.level_code, spare.level_code]),
+            level_branch=np.concatenate([own.level_branch, spare.level_branch]),
+        )
+    return routes
+
+
+def _descend(tree: Tree, columns: Columns, n_rows: int, n_jobs: int | None) -> tuple[Ints, bool]:
+    """Each row's deepest whole node, and whether any row is spread from there."""
+    routes, rows = routes_of(tree), route.Rows(cells=Cells(columns), ends=np.empty(n_rows, np.int32))
+    descend = route.descend.ready(n_rows * tree.n_nodes.bit_length())
+
+    def run(start: int) -> int:
+        batch = route.Batch(active=np.empty(route.BATCH, np.int64))
+        return descend(routes, rows, batch, start, min(start + _ROWS_A_CALL, n_rows))
+
+    threads = thread_count(n_jobs) if n_rows > _ROWS_A_CALL else 1
+    return rows.ends, any(in_parallel(run, range(0, n_rows, _ROWS_A_CALL), threads))
+
+
+def _pieces(tree: Tree, columns: Columns, ends: Ints) -> Iterator[tuple[Offsets, Ints, Floats]]:
+    """Batches of (row, node, fraction), in row order. A batch is valid until the next is asked for."""
+    capacity = tree.n_nodes + min(_PIECES_A_CALL, tree.n_nodes * len(ends))
+    pieces = route.Pieces(
+        capacity=capacity,
+        count=0,
+        row=np.empty(capacity, np.int64),
+        node=np.empty(capacity, np.int32),
+        fraction=np.empty(capacity),
+        pending_node=np.empty(tree.n_nodes, np.int32),
+        pending_fraction=np.empty(tree.n_nodes),
+    )
+    n_spread = np.count_nonzero(tree.missing[ends] == SPREAD)
+    scatter = route.scatter.ready(len(ends) + n_spread * tree.n_nodes**0.6)
+    routes, rows, done = routes_of(tree), route.Rows(cells=Cells(columns), ends=ends), 0
+    while done < len(ends):
+        done = scatter(routes, rows, pieces, done, len(ends))
+        yield pieces.row[: pieces.count], pieces.node[: pieces.count], pieces.fraction[: pieces.count]
+
+
+def _mix(tree: Tree, columns: Columns, ends: Ints) -> Floats:
+    mixed = np.empty((len(ends), tree.value.shape[1]))
+    for row, node, fraction in _pieces(tree, columns, ends):
+        firsts = np.flatnonzero(np.diff(row, prepend=-1))
+        mixed[row[0] : row[-1] + 1] = np.add.reduceat(
+            tree.value.take(node, axis=0) * fraction[:, None], firsts
+        )
+    return mixed
+
+
+def apply(tree: Tree, columns: Columns, n_rows: int, n_jobs: int | None = None) -> Ints:
+    """For each row, the index of the deepest node that holds all of it."""
+    return _descend(tree, columns, n_rows, n_jobs)[0]
+
+
+def answers(tree: Tree, columns: Columns, n_rows: int, n_jobs: int | None = None) -> Floats:
+    """[row, class] probabilities, or [row, 0] numbers."""
+    ends, spread = _descend(tree, columns, n_rows, n_jobs)
+    return _mix(tree, columns, ends) if spread else tree.value.take(ends, axis=0)
+
+
+def labels(tree: Tree, columns: Columns, n_rows: int, n_jobs: int | None = None) -> Offsets:
+    """Each row's class code."""
+    ends, spread = _descend(tree, columns, n_rows, n_jobs)
+    return tree.decide(_mix(tree, columns, ends)) if spread else tree.label.take(ends)
+
+
+def reach(
+    tree: Tree, columns: Columns, n_rows: int, n_jobs: int | None = None
+) -> tuple[Offsets, Ints, Floats]:
+    """Where every piece of every row ends: its row, its node and its fraction of the row."""
+    ends, spread = _descend(tree, columns, n_rows, n_jobs)
+    if not spread:
+        return np.arange(n_rows), ends, np.ones(n_rows)
+    batches = [[part.copy() for part in batch] for batch in _pieces(tree, columns, ends)]
+    row, node, fraction = map(np.concatenate, zip(*batches, strict=True))
+    return row, node, fraction
+
+
+def sum_up(tree: Tree, own: NDArray[Any]) -> NDArray[Any]:
+    """For each node, the sum of `own` over it and everything below it."""
+    totals = own.copy()
+    for tier in tree.tiers[:0:-1]:
+        np.add.at(totals, tree.parent[tier], totals[tier].copy())
+    return totals
+
+
+def recount(tree: Tree, dataset: Dataset) -> tuple[Floats, Floats]:
+    """`Tree.rows` and `Tree.stats` for these rows as they pass through the tree."""
+    row, node, fraction = reach(tree, dataset.columns, dataset.n_rows)
+    weight = fraction if dataset.weight is None else fraction * dataset.weight[row]
+    target, n_nodes = dataset.target[row], tree.n_nodes
+    rows = sum_up(tree, np.bincount(node, fraction * (weight > 0), n_nodes))
+    if (classes := tree.schema.classes) is not None:
+        cells = node.astype(np.int64) * len(classes) + target
+        return rows, sum_up(tree, np.bincount(cells, weight, n_nodes * len(classes)).reshape(n_nodes, -1))
+
+    def mean_of(totals: Floats, weights: Floats) -> Floats:
+        return np.divide(totals, weights, out=np.zeros(n_nodes), where=weights > 0)
+
+    stats = np.empty((n_nodes, 3))
+    own_weight, own_sum = np.bincount(node, weight, n_nodes), np.bincount(node, weight * target, n_nodes)
+    total = stats[:, WEIGHT] = sum_up(tree, own_weight)
+    mean = stats[:, MEAN] = mean_of(sum_up(tree, own_sum), total)
+    # Squares are taken about each node's own mean, which keeps their precision.
+    squares = np.bincount(node, weight * (target - mean[node]) ** 2, n_nodes)
+    parents = tree.parent[1:]
+    squares += np.bincount(parents, total[1:] * (mean[1:] - mean[parents]) ** 2, n_nodes)
+    stats[:, VARIANCE] = mean_of(sum_up(tree, squares), total)
+    return rows, stats
