@@ -57,6 +57,7 @@ def load(path: str | os.PathLike[str]) -> Fitted:
             read_tree(document.section("tree"), _read_schema(document)),
             _read_recipe(document.section("recipe")),
             None if document.raw("size_curve") is None else _read_curve(document.section("size_curve")),
+            document.value("validation_share", float | None),
         )
         soundness.check(fitted)
     except Damage as damage:
@@ -117,6 +118,7 @@ def _write_model(fitted: Fitted) -> dict[str, Any]:
         ],
         "recipe": {field.name: write_value(getattr(recipe, field.name)) for field in fields(recipe)},
         "size_curve": None if curve is None else _write_curve(curve),
+        "validation_share": write_value(fitted.validation_share),
         "tree": write_tree(fitted.tree),
     }
 

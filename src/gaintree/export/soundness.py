@@ -3,6 +3,7 @@
 The routing kernel checks no bounds, so each index that it will follow is checked here.
 """
 
+import math
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
@@ -33,6 +34,8 @@ def check(fitted: Fitted) -> None:
         _check_figures(tree)
     possible = ("cart", "auto") if tree.schema.is_regression else ("id3", "c45", "cart", "auto")
     require(algorithm in possible, f"the algorithm must be one of {', '.join(possible)}")
+    held_out = fitted.validation_share
+    require(held_out is None or 0 < held_out < 1, "validation_share is not between 0 and 1")
     if fitted.curve is not None:
         require(
             0 <= fitted.curve.chosen < len(fitted.curve.points), "the chosen size is not on the size curve"
@@ -50,23 +53,32 @@ def _all(holds: Flags, nodes: NDArray[Any] | None, fault: str) -> None:
 
 
 def _distinct(values: Sequence[Level]) -> bool:
-    return len(set(values)) == len(values) and all(value == value for value in values)
+    return len(set(values)) == len(values)
+
+
+def _check_levels(levels: Sequence[Level], whose: str) -> None:
+    require(_distinct(levels), f"{whose} are not all different")
+    types = {float if type(level) is int else type(level) for level in levels}
+    require(len(types) < 2, f"{whose} mix text, numbers and booleans")
+    require(all(math.isfinite(x) for x in levels if isinstance(x, float)), f"{whose} are not all finite")
 
 
 def _check_schema(schema: Schema) -> None:
+    require(schema.columns, "there are no columns")
     names = [column.name for column in schema.columns] + [column.name for column in schema.left_out]
     require(_distinct(names), "two columns have the same name")
     positions = [column.position for column in schema.left_out]
     in_table = all(0 <= position < len(names) for position in positions)
     require(in_table and _distinct(positions), "a left-out column has an impossible position")
     for column in schema.columns:
-        require(_distinct(column.levels), f"a level of column {column.name!r} is repeated or NaN")
+        _check_levels(column.levels, f"the levels of {column.name!r}")
         require(
             column.has_levels or not column.levels,
             f"column {column.name!r} has levels but is not categorical",
         )
     if schema.classes is not None:
-        require(schema.classes and _distinct(schema.classes), "the classes are empty, repeated or NaN")
+        require(schema.classes, "there are no classes")
+        _check_levels(schema.classes, "the classes")
 
 
 def _check_shape(tree: Tree) -> None:
@@ -91,9 +103,7 @@ def _check_splits(tree: Tree) -> None:
     _all(~per_level | (levels_in[1:] == 1), tree.parent[1:], "must have one level in each branch")
 
     n_surrogates = np.diff(tree.surrogate_start)
-    _all(
-        ~multiway | (n_surrogates[inner] == 0), inner, "has a branch per level, so it can have no surrogates"
-    )
+    _all((n_surrogates == 0) | (not tree.multiway), None, "has surrogates, which a multiway tree cannot have")
     _all(n_surrogates <= len(tree.schema.columns), None, "has more surrogates than there are columns")
     _check_tests(tree.schema, tree.surrogates, np.repeat(np.arange(tree.n_nodes), n_surrogates))
 

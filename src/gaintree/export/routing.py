@@ -1,0 +1,176 @@
+"""A tree's routing as plain boolean logic, laid out to nest little, for the writers of code to spell."""
+
+import math
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gaintree.conditions import Levels, Split, Test, format_value, read_split
+from gaintree.schema import Kind
+from gaintree.tree import SPREAD, STAY, Tree
+
+
+class Check(NamedTuple):
+    """One question about one cell. Only "missing" and "not in" hold for a missing value."""
+
+    column: int
+    relation: str  # "<=", ">", "<" or ">=" a finite number; "in" or "not in" level codes; "missing"; "known"
+    operand: Any = None
+
+
+# Holds when all the checks of any one of its lists do. The empty clause never holds.
+Clause = list[list[Check]]
+
+
+class Ways(NamedTuple):
+    """Where a node sends a row. Exactly one of the clauses holds."""
+
+    children: list[Clause]
+    stay: Clause
+    spread: Clause
+
+
+class Choice(NamedTuple):
+    """The first arm whose clause holds is taken, and the last has none. A number is where the row ends."""
+
+    node: int
+    arms: list[tuple[Clause, "Choice | int"]]
+
+
+def _sides(test: Test) -> list[Clause]:
+    column = test.column
+    if isinstance(test, Levels):
+        return [[[Check(column, "in", codes)]] if codes else [] for codes in test.branches]
+    sides: list[Clause]
+    if test.value == math.inf:
+        sides = [[[Check(column, "known")]], []]
+    elif test.value == -math.inf:
+        sides = [[[Check(column, relation, -sys.float_info.max)]] for relation in ("<", ">=")]
+    else:
+        sides = [[[Check(column, "<=", test.value)]], [[Check(column, ">", test.value)]]]
+    return sides[::-1] if test.flipped else sides
+
+
+def _undecided(test: Test) -> Check:
+    if isinstance(test, Levels):
+        return Check(test.column, "not in", tuple(chain.from_iterable(test.branches)))
+    return Check(test.column, "missing")
+
+
+def _ways(split: Split) -> Ways:
+    test, missing = split.test, split.missing
+    children, stay, rest = _sides(test), [], [_undecided(test)]
+    if split.multiway and missing != STAY:
+        stay, rest = [[Check(test.column, "known"), *rest]], [Check(test.column, "missing")]
+    for surrogate in split.surrogates:
+        for clause, side in zip(children, _sides(surrogate), strict=True):
+            clause += [rest + checks for checks in side]
+        rest = [*rest, _undecided(surrogate)]
+    if missing == SPREAD:
+        return Ways(children, stay, [rest])
+    if missing == STAY:
+        return Ways(children, [rest], [])
+    if isinstance(test, Levels) and not (split.multiway or split.surrogates) and test.branches[1 - missing]:
+        children[missing] = [[Check(test.column, "not in", test.branches[1 - missing])]]
+    else:
+        children[missing].append(rest)
+    return Ways(children, stay, [])
+
+
+@dataclass(frozen=True)
+class Routing:
+    tree: Tree
+
+    @cached_property
+    def splits(self) -> dict[int, Split]:
+        """By node, parents first."""
+        return {node: read_split(self.tree, node) for node in np.flatnonzero(~self.tree.is_leaf).tolist()}
+
+    @cached_property
+    def ways(self) -> dict[int, Ways]:
+        return {node: _ways(split) for node, split in self.splits.items()}
+
+    @cached_property
+    def columns(self) -> list[int]:
+        """The columns that some test asks about."""
+        return sorted({test.column for s in self.splits.values() for test in (s.test, *s.surrogates)})
+
+    @cached_property
+    def spreading(self) -> set[int]:
+        """The nodes that send a missing value down every branch."""
+        return {node for node, split in self.splits.items() if split.missing == SPREAD}
+
+    @cached_property
+    def ends(self) -> list[int]:
+        """The nodes where a whole row can end."""
+        ways = self.ways
+        return [n for n in range(self.tree.n_nodes) if n not in ways or ways[n].stay or ways[n].spread]
+
+    @cached_property
+    def height(self) -> list[int]:
+        height = [0] * self.tree.n_nodes
+        for node, split in reversed(self.splits.items()):
+            height[node] = 1 + max(height[split.children.start : split.children.stop])
+        return height
+
+    @cached_property
+    def _least_nesting(self) -> list[int]:
+        """Each subtree's Strahler number, which is at most the base-2 logarithm of its leaves."""
+        least = [0] * self.tree.n_nodes
+        for node, split in reversed(self.splits.items()):
+            below = sorted([0, *least[split.children.start : split.children.stop]])
+            least[node] = max(below[-1], below[-2] + 1)
+        return least
+
+    def _outcomes(self, node: int) -> list[tuple[Clause, int]]:
+        split, ways = self.splits[node], self.ways[node]
+        stop = [[_undecided(split.test)]] if ways.stay and ways.spread else ways.stay or ways.spread
+        outcomes = [*zip(ways.children, split.children, strict=True), (stop, node)]
+        return [outcome for outcome in outcomes if outcome[0]]
+
+    def choice(self, room: int, *, nest_last: bool = False, node: int = 0) -> "Choice | int":
+        """The whole tree as nested choices, at most `room` deep if that can be done.
+
+        One branch of each node needs no test and no nesting: its own tests carry on the same list, unless
+        `nest_last` is set and there is room. That is the last branch or, when room is short, the one that
+        would nest the most. So this recurses only on the logarithm of the tree's size.
+        """
+        start = node
+        arms: list[tuple[Clause, Choice | int]] = []
+        while node in self.splits:
+            outcomes, fits = self._outcomes(node), self.height[node] <= room
+            last = outcomes[-1][1]
+            if not fits:
+                last = max((to for _, to in outcomes if to != node), key=self._least_nesting.__getitem__)
+            for clause, to in outcomes:
+                if to != last:
+                    below = to if to == node else self.choice(room - 1, nest_last=nest_last, node=to)
+                    arms.append((clause, below))
+            if last == node:
+                break
+            if fits and nest_last:
+                return Choice(start, [*arms, ([], self.choice(room - 1, nest_last=True, node=last))])
+            node = last
+        return Choice(start, [*arms, ([], node)]) if arms else node
+
+    def dates_in(self, clause: Clause) -> Iterator[str]:
+        """The clause's date thresholds as people write them, for a comment beside their numbers."""
+        for check in chain.from_iterable(clause):
+            column = self.tree.schema.columns[check.column]
+            if column.kind in (Kind.DATE, Kind.DATETIME) and check.operand is not None:
+                yield format_value(column, check.operand)
+
+
+def spell(clause: Clause, check: Callable[[Check], str], both: str, either: str) -> str:
+    """A clause with infix operators, bracketed so that nobody needs to know their precedence."""
+    parts = [both.join(map(check, checks)) for checks in clause]
+    if len(parts) == 1:
+        return parts[0]
+    return either.join(
+        f"({part})" if len(checks) > 1 else part for part, checks in zip(parts, clause, strict=True)
+    )

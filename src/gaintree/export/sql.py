@@ -1,0 +1,248 @@
+"""A tree as one SELECT that adds the prediction to a table's columns."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from gaintree.errors import GaintreeError
+from gaintree.export.blend import Blend, in_runs
+from gaintree.export.routing import Check, Choice, Clause, Routing, spell
+from gaintree.export.sql_dialects import Speller, find_engine
+from gaintree.schema import Kind
+from gaintree.tree import CLASS_TIE, Tree
+
+_ROOM = 8  # CASEs within one another, before branches are reordered to nest less
+_MOST_COLUMNS = 1600  # PostgreSQL's; the other engines allow more
+_WORKING = "_gaintree_"
+
+# Entries of SQLite's parser stack that go to the query around a blend, and to a test of a timestamp.
+_STACK_AROUND, _STACK_FOR_TIME = 46, 12
+
+
+def to_sql(
+    tree: Tree,
+    dialect: str = "sqlite",
+    table: str = "data",
+    name: str = "prediction",
+    leaf: bool = False,
+    proba: bool = False,
+) -> str:
+    """A query over `table`. It adds the column `name`, and on request `leaf` and each class's probability."""
+    engine = find_engine(dialect)
+    if proba and tree.schema.is_regression:
+        raise GaintreeError("A regression tree has no probabilities. Leave out proba.")
+    query = _Query(tree, Speller(engine))
+    added = [str(name), *["leaf"] * bool(leaf)]
+    if proba:
+        added += [f"probability_{label}" for label in tree.schema.classes or ()]
+    query.check_names(added)
+    text = query.select(str(table), added, leaf=leaf, proba=proba)
+    if engine.longest_query is not None and len(text) > engine.longest_query:
+        raise GaintreeError(
+            f"The query would have {len(text):,} characters, and {engine.name} takes {engine.longest_query:,} "
+            "at most. Fit a smaller tree, or export to onnx."
+        )
+    return text
+
+
+class _Term(NamedTuple):
+    text: str
+    stack: int = 0  # what an LR parser holds at the deepest point of the text
+    operator: str = ""
+
+
+def _joined(operator: str, terms: Sequence[_Term]) -> _Term:
+    parts, stack = [], 0
+    for position, term in enumerate(terms):
+        bare = not term.operator or (term.operator, operator) == ("*", "+")
+        parts.append(term.text if bare else f"({term.text})")
+        stack = max(stack, term.stack + (not bare) + 2 * (position > 0))
+    return _Term(f"\n      {operator} ".join(parts), stack, operator)
+
+
+class _Query:
+    def __init__(self, tree: Tree, speller: Speller) -> None:
+        self.tree, self.routing = tree, Routing(tree)
+        self.speller, self.engine = speller, speller.engine
+        self.columns = tree.schema.columns
+        # Qualified, since SQLite takes a quoted name that it cannot find for a string.
+        self.cells = {
+            index: speller.cell(self.columns[index], f"t.{speller.name(self.columns[index].name)}")
+            for index in self.routing.columns
+        }
+        self._conditions: dict[int, str] = {}
+
+    def check_names(self, added: list[str]) -> None:
+        names = self.tree.schema.input_names + added
+        needed = {self.columns[index].name for index in self.cells} | set(added)
+        first_of: dict[bytes, str] = {}
+        for name in names:
+            key = (name if self.engine.case_matters else name.lower()).encode()[: self.engine.longest_name]
+            if key in first_of and needed & {name, first_of[key]}:
+                raise GaintreeError(
+                    f"{self.engine.name} cannot tell the column {first_of[key]!r} from {name!r}. Rename one "
+                    "of them; the option `name` sets the prediction's."
+                )
+            first_of[key] = name
+        classes = len(self.tree.schema.classes or ()) if self.routing.spreading else 0
+        if len(added) + classes * (1 if self.tree.cost is None else 2) > _MOST_COLUMNS:
+            raise GaintreeError(
+                f"The query would need more than {_MOST_COLUMNS:,} columns for its classes, which engines "
+                "do not allow. Export to onnx or python."
+            )
+
+    def select(self, table: str, added: list[str], *, leaf: bool, proba: bool) -> str:
+        source = f"{self.speller.table(table)} AS t"
+        star, terms = "t.*", []
+        if self.tree.schema.is_regression:
+            terms.append(self._output(0))
+        else:
+            labels = [self.speller.level(label) for label in self.tree.schema.classes or ()]
+            chosen = self.tree.label.tolist()
+            prediction = self._whole(lambda node: labels[chosen[node]])
+            if self.routing.spreading and self.engine.without:
+                star, source, prediction = self._label_by_stages(source, prediction, labels)
+            elif self.routing.spreading:
+                prediction = self._label_by_subquery(prediction, labels)
+            terms.append(prediction)
+        if leaf:
+            terms.append(self._cases(self._choice, lambda node: str(node + 1), "  "))
+        if proba:
+            terms += map(self._output, range(self.tree.value.shape[1]))
+        listed = [f"{term} AS {self.speller.name(name)}" for term, name in zip(terms, added, strict=True)]
+        return "SELECT\n  " + ",\n  ".join([star, *listed]) + f"\nFROM {source}\n"
+
+    # Rows that go down one path.
+
+    @cached_property
+    def _choice(self) -> Choice | int:
+        return self.routing.choice(_ROOM)
+
+    def _whole(self, answer: Callable[[int], str]) -> str:
+        """The answer of the node where a row ends, or NULL where it may have to be spread."""
+        spreading = self.routing.spreading
+        return self._cases(self._choice, lambda node: "NULL" if node in spreading else answer(node), "  ")
+
+    def _cases(self, choice: Choice | int, answer: Callable[[int], str], indent: str) -> str:
+        if self.engine.parser_stack is None or isinstance(choice, int):
+            return self._nested(choice, answer, indent)
+        # Past a few levels, the top of the tree yields a number, and an outer CASE carries on from it.
+        parts: list[Choice | int] = []
+
+        def top(choice: Choice | int, room: int) -> Choice | int:
+            if isinstance(choice, int) or room == 0:
+                parts.append(choice)
+                return len(parts) - 1
+            return Choice(choice.node, [(clause, top(to, room - 1)) for clause, to in choice.arms])
+
+        numbered, inner = top(choice, _ROOM), indent + "  "
+        if all(isinstance(part, int) for part in parts):
+            return self._nested(choice, answer, indent)
+        arms = [
+            f"{inner}WHEN {at} THEN {self._cases(part, answer, inner)}\n" for at, part in enumerate(parts)
+        ]
+        return f"CASE {self._nested(numbered, str, inner)}\n{''.join(arms)}{indent}END"
+
+    def _nested(self, choice: Choice | int, answer: Callable[[int], str], indent: str) -> str:
+        if isinstance(choice, int):
+            return answer(choice)
+        inner, lines = indent + "  ", ["CASE"]
+        for clause, to in choice.arms:
+            if clause and id(clause) not in self._conditions:
+                self._conditions[id(clause)] = self.condition(clause)
+            opening = f"WHEN {self._conditions[id(clause)]} THEN" if clause else "ELSE"
+            lines.append(f"{inner}{opening} {self._nested(to, answer, inner)}")
+        return "\n".join([*lines, f"{indent}END"])
+
+    def _check(self, check: Check) -> str:
+        cell, column = self.cells[check.column], self.columns[check.column]
+        match check.relation:
+            case "missing":
+                return f"{cell} IS NULL"
+            case "known":
+                return f"{cell} IS NOT NULL"
+            case "in" | "not in":
+                levels = ", ".join([self.speller.level(column.levels[code]) for code in check.operand])
+                among = f"{cell} = {levels}" if len(check.operand) == 1 else f"{cell} IN ({levels})"
+                return among if check.relation == "in" else f"NOT COALESCE({among}, FALSE)"
+        return f"{cell} {check.relation} {self.speller.bound(column, check.operand)}"
+
+    # Rows that are spread over branches. The first four methods are the algebra of a `Blend`.
+
+    def condition(self, clause: Clause) -> str:
+        return spell(clause, self._check, " AND ", " OR ")
+
+    def cases(self, cases: list[tuple[str, float]]) -> _Term:
+        double = self.speller.double
+        arms = " ".join([f"WHEN {condition} THEN {double(value)}" for condition, value in cases])
+        return _Term(f"CASE {arms} ELSE {double(0.0)} END")
+
+    def add(self, terms: Sequence[_Term]) -> _Term:
+        return _joined("+", terms)
+
+    def multiply(self, terms: Sequence[_Term]) -> _Term:
+        return _joined("*", terms)
+
+    @cached_property
+    def _blends(self) -> list[str]:
+        blend, zero = Blend(self.routing, self), _Term(self.speller.double(0.0))
+        terms = [blend.term(output) or zero for output in range(self.tree.value.shape[1])]
+        if self.engine.parser_stack is not None:
+            has_time = any(self.columns[index].kind is Kind.DATETIME for index in self.cells)
+            stack = max(term.stack for term in terms) + _STACK_AROUND + _STACK_FOR_TIME * has_time
+            if stack > self.engine.parser_stack:
+                raise GaintreeError(
+                    f"The arithmetic for this tree's missing values nests deeper than some versions of "
+                    f"{self.engine.name} can parse. Fit a smaller tree, or use another dialect."
+                )
+        return [term.text for term in terms]
+
+    def _output(self, output: int) -> str:
+        values = self.tree.value[:, output].tolist()
+        whole = self._whole(lambda node: self.speller.double(values[node]))
+        return f"COALESCE({whole},\n    {self._blends[output]})" if self.routing.spreading else whole
+
+    def _decision(self, labels: list[str]) -> tuple[list[dict[str, str]], str]:
+        """`Tree.decide`: working columns, each stage using those before it, and the label from them."""
+        cost, double = self.tree.cost, self.speller.double
+        stages = [{f"{_WORKING}p{at}": blend for at, blend in enumerate(self._blends)}]
+        if cost is not None:
+            products = [
+                [_Term(f"{p} * {double(factor)}") for p, factor in zip(stages[0], factors, strict=True)]
+                for factors in (cost / -cost.max()).T.tolist()
+            ]
+            stages.append(
+                {f"{_WORKING}merit{at}": in_runs(self.add, row).text for at, row in enumerate(products)}
+            )
+        merits, best = list(stages[-1]), f"{_WORKING}best"
+        stages.append({best: in_runs(lambda run: f"{self.engine.greatest}({', '.join(run)})", merits)})
+        arms = [
+            f"WHEN {merit} >= {best} - {double(CLASS_TIE)} THEN {label}"
+            for merit, label in zip(merits, labels, strict=True)
+        ]
+        return stages, "\n    ".join(["CASE", *arms]) + "\n  END"
+
+    def _label_by_subquery(self, whole: str, labels: list[str]) -> str:
+        stages, label = self._decision(labels)
+        steps = [f"{_WORKING}0 AS (SELECT\n    {_listed(stages[0])}{self.engine.fence})"]
+        for at, stage in enumerate(stages[1:]):
+            steps.append(
+                f"{_WORKING}{at + 1} AS (SELECT *, {_listed(stage)} FROM {_WORKING}{at}{self.engine.fence})"
+            )
+        working = ",\n  ".join(steps)
+        return f"COALESCE({whole}, (WITH {working}\n  SELECT {label} FROM {_WORKING}{len(stages) - 1}))"
+
+    def _label_by_stages(self, source: str, whole: str, labels: list[str]) -> tuple[str, str, str]:
+        """What to select from the source in place of `t.*`, the source, and the label."""
+        stages, label = self._decision(labels)
+        known = f"{_WORKING}label"
+        stages[0] = {name: f"CASE WHEN {known} IS NULL THEN {term} END" for name, term in stages[0].items()}
+        stages.insert(0, {known: whole})
+        for stage in stages:
+            source = f"(SELECT t.*,\n    {_listed(stage)}\n  FROM {source}) AS t"
+        working = ", ".join(name for stage in stages for name in stage)
+        return f"t.* {self.engine.without} ({working})", source, f"COALESCE({known}, {label})"
+
+
+def _listed(stage: dict[str, str]) -> str:
+    return ",\n    ".join(f"{term} AS {name}" for name, term in stage.items())
