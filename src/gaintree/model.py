@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 
 from gaintree import predict as routing
 from gaintree.data.dataset import Columns, Dataset
-from gaintree.data.encode import RowEncoder, encode_labelled, encode_rows, encode_validation, unseen_rows
+from gaintree.data.encode import encode_labelled, encode_validation, unseen_rows
+from gaintree.data.encode_new_rows import RowEncoder
 from gaintree.data.table import as_table
 from gaintree.errors import GaintreeError, GaintreeNote
 from gaintree.fitted import Fitted, SizeCurve
@@ -196,8 +197,8 @@ class TreeMethods:
         """Each row's path through the tree, in its own values."""
         from gaintree.render.reasons import why
 
-        encoder, table = RowEncoder(self.tree_.schema), as_table(X)
-        return why(self.tree_, *encoder.encode(table), lang, encoder.cell_reader(table))
+        tree, encoder, table = self.tree_, self._learnt.encoder, as_table(X)
+        return why(tree, *encoder.encode(table), lang, encoder.cell_reader(table))
 
     def steps(
         self,
@@ -241,7 +242,7 @@ class TreeMethods:
     def _highlighted(self, row: Any) -> Columns | None:
         if row is None:
             return None
-        columns, n_rows = encode_rows(row, self.tree_.schema)
+        columns, n_rows = self._learnt.encoder.encode(row)
         if n_rows != 1:
             raise GaintreeError(f"highlight takes one row, such as X[:1], and this table has {n_rows:,}.")
         return columns

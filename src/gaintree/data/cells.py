@@ -55,9 +55,12 @@ class Coded:
         part = replace(self, codes=self.codes[rows])
         return part if self.declared else part.occurring()
 
+    def counts(self) -> NDArray[Any]:
+        return np.bincount(self.codes.astype(np.intp) + 1, minlength=len(self.values) + 1)[1:]
+
     def occurring(self) -> "Coded":
         """Without the values that no row has."""
-        occurs = np.bincount(self.codes.astype(np.intp) + 1, minlength=len(self.values) + 1)[1:] > 0
+        occurs = self.counts() > 0
         if occurs.all():
             return self
         kept = [self.values[position] for position in np.flatnonzero(occurs).tolist()]
@@ -175,10 +178,10 @@ def _masked(cells: Cells, mask: Flags) -> Cells:
 
 
 def _from_objects(array: NDArray[Any]) -> Cells:
-    if len(array) and is_number_type(type(array[0])) and not is_missing(array[0]):
-        types = set(map(type, array))
-        if all(issubclass(cell_type, float) for cell_type in types):
+    if not any(isinstance(value, str) for value in array[:8]):
+        types = set(map(type, array)) - {type(None)}
+        if types and all(issubclass(cell_type, float) for cell_type in types):
             return Numbers(array.astype(np.float64))
-        if all(map(is_number_type, types)):
+        if types and all(map(is_number_type, types)):
             return Numbers(array)
     return from_values(array)

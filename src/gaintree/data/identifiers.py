@@ -1,10 +1,9 @@
 """The rule for row identifiers, which predict their own table perfectly and nothing else."""
 
 import re
+from uuid import UUID
 
-import numpy as np
-
-from gaintree.data.cells import Cells, Coded, Numbers, from_numbers, is_missing
+from gaintree.data.cells import Cells, Numbers, from_numbers, is_missing, is_number_type
 from gaintree.schema import Kind
 
 # Text is an identifier, whatever its name, when this many cells are filled and this part of them differ.
@@ -17,7 +16,7 @@ _NAMES = re.compile(
        | (row|record|serial|case|sample)[\W_]?(id|no\.?|nr|num|number|index|names?)
        | index | idx | row | no\.? | nr\.? | \#
        | unnamed:\ ?\d+ | __unnamed__\d+ | __index_level_\d+__ | )
-    | .*[a-z0-9](Id|ID) | .*[^\x00-\x7f](?i:id)(?<=[\u3400-\u9fff]..)
+    | .*[a-z0-9](Id|ID) | .*[\u3400-\u9fff](?i:id)
     | .*(编号|序号|編號|序號|学号|工号|流水号|单号)
     """,
     re.VERBOSE,
@@ -29,28 +28,28 @@ def named_like_identifier(name: str) -> bool:
 
 
 def is_identifier(name: str, cells: Cells) -> bool:
-    if isinstance(cells, Numbers):
-        return cells.kind is Kind.NUMERIC and named_like_identifier(name) and _distinct_whole_numbers(cells)
-    if cells.ordered or len(cells.values) < 2:
-        return False
     named = named_like_identifier(name)
-    if not named and len(cells.values) < _NEARLY_ALL * _ENOUGH_TO_TELL:
+    if isinstance(cells, Numbers):
+        if not named or cells.kind is not Kind.NUMERIC:
+            return False
+        cells = from_numbers(cells)
+    if cells.ordered or (not named and len(cells.values) < _NEARLY_ALL * _ENOUGH_TO_TELL):
         return False
-    filled, distinct = _filled_and_distinct(cells)
-    if named and filled == distinct > 1:
-        return True
-    is_text = any(isinstance(value, str | bytes) for value in cells.values)
-    return is_text and filled >= _ENOUGH_TO_TELL and distinct >= _NEARLY_ALL * filled
+    counts = cells.counts().tolist()
+    occurring = [
+        (value, count)
+        for value, count in zip(cells.values, counts, strict=True)
+        if count and not is_missing(value)
+    ]
+    filled = sum(count for _, count in occurring)
+    if named and filled == len(occurring) > 1:
+        # A column of fractions is a measurement, even if it is called "index".
+        return all(
+            _is_text(value) or (is_number_type(type(value)) and value % 1 == 0) for value, _ in occurring
+        )
+    nearly_all_distinct = filled >= _ENOUGH_TO_TELL and len(occurring) >= _NEARLY_ALL * filled
+    return nearly_all_distinct and all(_is_text(value) for value, _ in occurring)
 
 
-def _filled_and_distinct(coded: Coded) -> tuple[int, int]:
-    counts = np.bincount(coded.codes.astype(np.intp) + 1, minlength=len(coded.values) + 1)[1:]
-    counts = counts[~np.fromiter(map(is_missing, coded.values), np.bool_, len(coded.values))]
-    return int(counts.sum()), int(np.count_nonzero(counts))
-
-
-def _distinct_whole_numbers(numbers: Numbers) -> bool:
-    """A column of fractions is a measurement, even if it is called "index"."""
-    coded = from_numbers(numbers)
-    filled, distinct = _filled_and_distinct(coded)
-    return filled == distinct > 1 and all(is_missing(value) or value % 1 == 0 for value in coded.values)
+def _is_text(value: object) -> bool:
+    return isinstance(value, str | bytes | UUID)

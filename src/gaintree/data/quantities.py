@@ -1,6 +1,7 @@
 """Cells as the floats that thresholds are compared with: numbers, days or seconds."""
 
 import math
+import re
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
@@ -24,6 +25,10 @@ from gaintree.schema import Kind
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SPANS = (time, timedelta, np.timedelta64)
 _DATES = (date, np.datetime64)
+
+# A number as a program writes it. 007 is a code.
+_NUMERAL = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?|nan")
+_MOST_NUMBERED_LEVELS = 9
 
 
 def _family(cell_type: type) -> str:
@@ -62,6 +67,18 @@ def settle(cells: Cells, name: str) -> Cells:
         f"The column {name!r} mixes {' and '.join(families)}: {examples}. Put None where a value is missing, "
         "or name the column in categorical_features to make every value a level."
     )
+
+
+def words_among_numerals(coded: Coded) -> list[int] | None:
+    """If a text column looks like measurements, the positions of its few values that are no numerals."""
+    if coded.declared or not any(isinstance(v, str) and _NUMERAL.fullmatch(v) for v in coded.values[:5]):
+        return None
+    texts = {position: value for position, value in enumerate(coded.values) if isinstance(value, str)}
+    words = [position for position, text in texts.items() if not _NUMERAL.fullmatch(text)]
+    if len(words) > len(texts) / 10:
+        return None
+    fractional = any(text.rstrip("0").partition(".")[2] for text in texts.values())
+    return words if fractional or len(texts) > _MOST_NUMBERED_LEVELS else None
 
 
 def _number(value: Any) -> float:

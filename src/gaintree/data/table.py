@@ -4,17 +4,22 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gaintree.data.libraries import as_vector, is_from
+from gaintree.data.cells import Cells, CellTypeError
+from gaintree.data.libraries import as_vector, from_column, is_from
 from gaintree.data.limits import MAX_SPARSE_CELLS
 from gaintree.errors import GaintreeError
+from gaintree.threads import in_parallel, thread_count
+
+Result = TypeVar("Result")
 
 # Up to this many cells, copying a frame of floats whole costs less than fetching its columns.
 _FEW_CELLS = 50_000
+_ROWS_WORTH_THREADS = 20_000
 
 
 @dataclass(slots=True)
@@ -24,6 +29,7 @@ class Table:
     width: int
     column: Callable[[int], Any]  # by position, in a form that `from_column` takes
     matrix: NDArray[Any] | None = None  # [column, row], if the whole table is one array of floats
+    all_text: bool = False  # a NumPy array of strings, which has turned any numbers into text
 
     def without(self, position: int) -> "Table":
         names = self.names and self.names[:position] + self.names[position + 1 :]
@@ -79,7 +85,14 @@ def _from_array(array: NDArray[Any]) -> Table:
     masked = type(array) is not np.ndarray and isinstance(array, np.ma.MaskedArray)
     columns = (array if masked else np.asarray(array)).T
     ready = not masked and is_engine_float(columns)
-    return Table(None, array.shape[0], array.shape[1], columns.__getitem__, columns if ready else None)
+    return Table(
+        None,
+        array.shape[0],
+        array.shape[1],
+        columns.__getitem__,
+        columns if ready else None,
+        array.dtype.kind in "UST",
+    )
 
 
 def is_engine_float(array: NDArray[Any]) -> bool:
@@ -136,6 +149,46 @@ def _from_rows(rows: Sequence[Any]) -> Table:
             )
     columns = list(zip(*rows, strict=True))
     return Table(names, len(rows), len(columns), lambda j: np.fromiter(columns[j], object, len(rows)))
+
+
+def split_target(X: Any, y: Any) -> tuple[Table, Any, str | None]:
+    """The table, the target, and the target's name if `y` names one of the table's columns."""
+    table = as_table(X)
+    if not isinstance(y, str):
+        return table, y, None
+    if table.names is None:
+        raise GaintreeError(
+            f"The target is given as the name {y!r}, but X has no column names. Pass its values."
+        )
+    if y not in table.names:
+        raise no_such_column(y, table.names, "is given as the target")
+    refuse_duplicates(table.names, [y])
+    position = table.names.index(y)
+    return table.without(position), table.column(position), y
+
+
+def each_column(
+    work: Callable[[int, Cells], Result],
+    table: Table,
+    positions: Sequence[int],
+    names: Sequence[str],
+    n_jobs: int | None,
+) -> list[Result]:
+    """`work(position, cells)` for each of the positions, on threads if the table is long."""
+
+    def run(job: tuple[int, Any]) -> Result:
+        position, column = job
+        try:
+            cells = from_column(column)
+        except CellTypeError as error:
+            raise CellTypeError(f"The column {names[position]!r} cannot be used. {error}") from None
+        return work(position, cells)
+
+    # A frame is not safe to index from several threads, so its columns are fetched here.
+    jobs = [(position, table.column(position)) for position in positions]
+    if table.n_rows < _ROWS_WORTH_THREADS:
+        return [run(job) for job in jobs]
+    return in_parallel(run, jobs, thread_count(n_jobs))
 
 
 def refuse_duplicates(names: Sequence[str], among: Iterable[str] | None = None) -> None:

@@ -12,7 +12,8 @@ from sklearn.exceptions import DataConversionWarning, NotFittedError
 from sklearn.utils import Tags
 
 from gaintree.data.dataset import Dataset
-from gaintree.data.encode import encode_training, encode_validation, split_target
+from gaintree.data.encode import encode_training, encode_validation
+from gaintree.data.table import split_target
 from gaintree.data.target import label_dtype
 from gaintree.fitted import Fitted
 from gaintree.kernels.jit import prefer_compiled
