@@ -55,6 +55,7 @@ class Cards:
     def __init__(self, tree: Tree, lang: str) -> None:
         self.tree, self.lang = tree, lang
         self.phrases = NodePhrases(tree, lang)
+        self.digits = 0  # significant digits that tell a numeric target's answers apart
         if self.phrases.classes:
             self.class_colours = palette.class_colours(tree.stats[0])
             return
@@ -64,11 +65,11 @@ class Cards:
         means = tree.stats[:, MEAN]
         self.axis = float((means - self._sd).min()), float((means + self._sd).max())
         largest = max(-self.lowest, self.highest)
-        self._digits = digits_to_tell_apart(largest, self.highest - self.lowest)
+        self.digits = digits_to_tell_apart(largest, self.highest - self.lowest)
 
     def number(self, value: float, digits: int | None = None) -> str:
         """A target value with its thousands grouped, to fewer digits than the text form gives."""
-        digits = digits or self._digits - 2 * (self._digits < 15)
+        digits = digits or self.digits - 2 * (self.digits < 15)
         return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value + 0.0:,.{digits}g}"
 
     def answer(self, node: int) -> str:

@@ -56,13 +56,13 @@ def arrange(pieces: Sequence[Piece], direction: str) -> tuple[Layout, bool]:
     return downward, True
 
 
-def _draw_tree(pieces: Sequence[Piece], layout: Layout, down: bool) -> Drawing:
+def draw_tree(pieces: Sequence[Piece], layout: Layout, down: bool) -> Drawing:
     def point(across: float, along: float) -> str:
         return f"{across:.1f} {along:.1f}" if down else f"{along:.1f} {across:.1f}"
 
     def placed(drawing: Drawing, across: float, along: float, role: str) -> str:
         corner = point(across - _extent(drawing, down)[0] / 2, along)
-        return f'<g class="{role}" transform="translate({corner})">{drawing.svg}</g>'
+        return f'<g class="gaintree-{role}" transform="translate({corner})">{drawing.svg}</g>'
 
     has_path = any(piece.on_path for piece in pieces)
     edges, path_edges, nodes = [], [], []
@@ -108,7 +108,7 @@ def lettering_attributes(families: Sequence[str] = ()) -> str:
 
 def draw(cards: Cards, pieces: Sequence[Piece], direction: str) -> Drawing:
     """The whole picture: heading, tree and notes, with its margin."""
-    tree = _draw_tree(pieces, *arrange(pieces, direction))
+    tree = draw_tree(pieces, *arrange(pieces, direction))
     room = max(tree.width, _LEAST_WIDTH)
     top = heading(cards, room)
     bottom = footing(notes(cards, any(piece.folded for piece in pieces)), room)

@@ -1,0 +1,115 @@
+"""What the page's scripts need: the drawn pieces to lay out, and the splits to send a case down."""
+
+import json
+import math
+from typing import Any
+
+import numpy as np
+
+from gaintree.conditions import Levels, Test, format_value, read_split
+from gaintree.render import reasons
+from gaintree.render.drawing import layout, svg
+from gaintree.render.drawing.cards import Cards
+from gaintree.render.drawing.scene import pieces_of, readable_depth
+from gaintree.render.language import NODE, Wording
+from gaintree.render.phrases import inert
+from gaintree.tree import CLASS_TIE, SPREAD, STAY, Tree
+
+MOST_DRAWN_TIPS = 12_000  # below these, branches stay folded; the form still follows them
+
+WORDS = {
+    "node": NODE,
+    "isMissing": reasons.IS_MISSING,
+    "isPresent": reasons.IS_PRESENT,
+    "isUnseen": reasons.SOME_UNSEEN,
+    "isUnlisted": reasons.IS_UNLISTED,
+    "standsIn": reasons.STANDS_IN,
+    "sided": reasons.SIDED,
+    "spreads": reasons.SPREADS,
+    "stays": reasons.STAYS,
+    "moreSteps": Wording("… and {n} more steps", "……另有 {n} 步"),
+    "notANumber": Wording(
+        "{column}: write a number with no commas or units, such as 1234.5.",
+        "{column}：请输入不带逗号和单位的数字，例如 1234.5。",
+    ),
+    "notADate": Wording(
+        "{column}: finish the date, or clear it.", "{column}：请填写完整的日期，或将其清空。"
+    ),
+    "fold": Wording("Fold or unfold node {n}", "折叠或展开结点 {n}"),
+    "showNode": Wording("Show node {n} in the tree", "在树中显示结点 {n}"),
+    "allRules": Wording("Show all {n} rules", "显示全部 {n} 条规则"),
+}
+
+
+def asked_columns(tree: Tree) -> list[int]:
+    """The columns that can decide a row's way: the questions from the root down, then their surrogates."""
+    columns = np.concatenate([tree.tests.column[~tree.is_leaf], tree.surrogates.column])
+    return list(dict.fromkeys(columns.tolist()))
+
+
+def _test(tree: Tree, test: Test) -> dict[str, Any]:
+    if isinstance(test, Levels):
+        return {"column": test.column, "branches": test.branches}
+    return {
+        "column": test.column,
+        "cut": test.value if math.isfinite(test.value) else json.dumps(test.value),
+        "shown": format_value(tree.schema.columns[test.column], test.value),
+        "flipped": int(test.flipped),
+    }
+
+
+def _split(tree: Tree, node: int) -> list[Any]:
+    split = read_split(tree, node)
+    tests = [_test(tree, test) for test in (split.test, *split.surrogates)]
+    return [tests, split.children.start, int(split.multiway), split.missing, split.shares]
+
+
+def _routes(cards: Cards) -> dict[str, Any]:
+    tree = cards.tree
+    return {
+        "splits": {node: _split(tree, node) for node in np.flatnonzero(~tree.is_leaf).tolist()},
+        "values": tree.value.tolist(),
+        "cost": None if tree.cost is None else (tree.cost / tree.cost.max()).tolist(),
+        "tie": CLASS_TIE,
+        "spread": SPREAD,
+        "stay": STAY,
+    }
+
+
+def _view(cards: Cards, down: bool) -> dict[str, Any]:
+    tree = cards.tree
+    pieces = pieces_of(cards, readable_depth(tree, MOST_DRAWN_TIPS, len(tree.tiers)))
+    return {
+        "down": down,
+        "depth": readable_depth(tree),
+        "sizes": {
+            "space": layout.SPACE,
+            "leastGap": layout.LEAST_GAP,
+            "mostGap": layout.MOST_GAP,
+            "gapPerReach": layout.GAP_PER_REACH,
+            "stub": svg.STUB,
+            "tabHeight": svg.TAB_HEIGHT,
+            "tabGap": svg.TAB_GAP,
+        },
+        "pieces": [
+            (p.parent, p.node, p.card, p.label, p.stroke, p.colour, p.below, svg.tab_width(p.below), p.levels)
+            for p in pieces
+        ],
+    }
+
+
+def payload(cards: Cards, down: bool) -> str:
+    """JSON that can stand inside a script element, whatever the users' text."""
+    tree, lang = cards.tree, cards.lang
+    data = {
+        "view": _view(cards, down),
+        "routes": _routes(cards),
+        "target": inert(tree.schema.target),
+        "classes": cards.phrases.classes,
+        "colours": cards.class_colours if cards.phrases.classes else [],
+        "digits": cards.digits,
+        "words": {name: wording.template(lang) for name, wording in WORDS.items()},
+    }
+    text = json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":"), check_circular=False)
+    # Only these two can end the element or change how its end is found.
+    return text.replace("</", "<\\/").replace("<!", "<\\u0021")

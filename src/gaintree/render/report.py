@@ -1,0 +1,131 @@
+"""The report: one HTML file that works offline and holds no training rows."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+
+from gaintree.data.dataset import Dataset
+from gaintree.fitted import Fitted
+from gaintree.render.document import STYLE
+from gaintree.render.drawing import legend, svg
+from gaintree.render.drawing.cards import Cards
+from gaintree.render.drawing.scene import pieces_of
+from gaintree.render.language import LEAVES, LIST_COMMA
+from gaintree.render.page.curve import curve_svg
+from gaintree.render.page.finding import finding
+from gaintree.render.page.payload import asked_columns, payload
+from gaintree.render.page.quality import Quality, quality_of
+from gaintree.render.page.wording import ALGORITHMS, PAGE
+from gaintree.render.phrases import inert, level_text, percent_text
+from gaintree.render.rules import rules
+from gaintree.render.steps import steps
+from gaintree.tree import Tree
+
+_MOST_RULES, _MOST_BARS = 200, 20
+
+
+class Bar(NamedTuple):
+    name: str
+    figure: str
+    part: float  # of the longest
+
+
+class Field(NamedTuple):
+    column: int
+    name: str
+    kind: str
+    levels: list[str]
+
+
+def report_html(fitted: Fitted, dataset: Dataset, lang: str = "en", folds: int = 10) -> str:
+    """The report on a fitted tree and the rows that it was trained on. `folds=0` skips cross-validation."""
+    tree = fitted.tree
+    cards = Cards(tree, lang)
+
+    def say(key: str, **values: Any) -> str:
+        return PAGE[key](lang, **values)
+
+    pieces = pieces_of(cards, None)
+    layout, down = svg.arrange(pieces, "auto")
+    return _template().render(
+        lang=lang,
+        say=say,
+        title=say("title", target=inert(tree.schema.target)),
+        facts=[
+            ALGORITHMS.get(fitted.recipe.algorithm, fitted.recipe.algorithm),
+            cards.phrases.size(0),
+            say("columns", n=len(tree.schema.columns)),
+            LEAVES(lang, n=f"{tree.n_leaves:,}"),
+            say("depth", n=len(tree.tiers) - 1),
+        ],
+        finding=finding(cards),
+        quality=_quality(fitted, dataset, folds, cards),
+        lettering=svg.lettering_attributes(),
+        keys=legend.keys(cards, 320),
+        picture=svg.draw_tree(pieces, layout, down),
+        picture_notes=legend.notes(cards, folded=True),
+        rules=rules(tree, lang, sort="coverage")[:_MOST_RULES].to_html(page=False),
+        importance=_importance(tree, lang),
+        curve=curve_svg(fitted.curve, lang) if fitted.curve and len(fitted.curve.points) > 1 else None,
+        fields=_fields(tree),
+        left_out=_left_out(tree, lang),
+        steps=steps(dataset, fitted.recipe, lang, fitted=fitted, show_rows=False).to_html(page=False),
+        text_style=STYLE,
+        payload=payload(cards, down),
+    )
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(
+        loader=PackageLoader("gaintree.render"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template("report.html")
+
+
+def _quality(fitted: Fitted, dataset: Dataset, folds: int, cards: Cards) -> Quality | None:
+    if folds == 0 or dataset.n_rows < 2:
+        return None
+    from gaintree.evaluation import cross_validate
+
+    return quality_of(
+        cross_validate(dataset, fitted.recipe, folds, validation=fitted.validation_share), cards
+    )
+
+
+def _importance(tree: Tree, lang: str) -> list[Bar]:
+    shares = tree.importances()
+    asked = np.unique(tree.tests.column[~tree.is_leaf])
+    order = asked[np.argsort(-shares[asked], kind="stable")].tolist()
+    named = [(inert(tree.schema.columns[column].name), shares.item(column)) for column in order[:_MOST_BARS]]
+    if rest := order[_MOST_BARS:]:
+        named.append((PAGE["other_columns"](lang, n=len(rest)), float(shares[rest].sum())))
+    longest = max((share for _, share in named), default=0.0) or 1.0
+    return [Bar(name, percent_text(share, 1), share / longest) for name, share in named]
+
+
+def _fields(tree: Tree) -> list[Field]:
+    columns = [(index, tree.schema.columns[index]) for index in asked_columns(tree)]
+    return [Field(index, inert(c.name), c.kind.value, [*map(level_text, c.levels)]) for index, c in columns]
+
+
+def _left_out(tree: Tree, lang: str) -> list[tuple[str, str]]:
+    """The columns that no question names, grouped under each reason."""
+    groups: dict[str, list[str]] = {}
+    for left_out in tree.schema.left_out:
+        groups.setdefault(left_out.reason, []).append(left_out.name)
+    questioned, consulted = set(tree.tests.column[~tree.is_leaf].tolist()), set(asked_columns(tree))
+    for index, column in enumerate(tree.schema.columns):
+        if index not in questioned:
+            groups.setdefault("surrogate" if index in consulted else "unused", []).append(column.name)
+    comma = LIST_COMMA(lang)
+    return [
+        (comma.join(level_text(name, in_list=True) for name in names), PAGE[reason](lang))
+        for reason, names in groups.items()
+    ]

@@ -1,0 +1,111 @@
+// The form: reads a case from its fields, and tells the case's path and answer.
+
+(() => {
+  const MOST_STEPS = 200, MOST_CHANCES = 6, DAY = 86400000;
+  const NUMBER = /^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)$/i, GAP = /^(|\?|NA|N\/A|NaN|null|#N\/A)$/i;
+  const form = document.querySelector("#case form");
+  const fields = new Map([...form.querySelectorAll("[data-column]")].map((field) => [Number(field.dataset.column), field]));
+  const nameOf = (field) => field.parentNode.firstElementChild.textContent;
+  const typed = (field) => field.value.normalize("NFKC").replace("−", "-").trim();
+
+  // As the tree holds the value. NaN if it cannot be read.
+  function read(field) {
+    if (field.tagName === "SELECT") return field.value === UNSEEN ? UNSEEN : field.value ? Number(field.value) : undefined;
+    if (field.validity.badInput) return NaN;
+    if (GAP.test(typed(field))) return undefined;
+    if (field.type !== "text") return field.valueAsNumber / (field.type === "date" ? DAY : 1000);
+    return NUMBER.test(typed(field)) ? Number(typed(field).replace(/inf.*/i, "Infinity")) : NaN;
+  }
+
+  function cellText(test, values) {
+    const field = fields.get(test.column), column = nameOf(field), known = values[test.column];
+    if (known === undefined) return say("isMissing", { column });
+    if (known === UNSEEN) return say("isUnseen", { column });
+    if (test.branches) {
+      const value = field.selectedOptions[0].textContent;
+      return branchOf(test, known) < 0 ? say("isUnlisted", { column, value }) : `${column} = ${value}`;
+    }
+    const value = field.type === "text" ? typed(field) : field.value.replace("T", " ");
+    if (test.cut === "Infinity") return say("isPresent", { column, value });
+    return `${column} = ${value} ${known <= Number(test.cut) ? "≤" : ">"} ${test.shown}`;
+  }
+
+  function percent(share) {
+    const text = (100 * share).toFixed(1);
+    if (text === "0.0" && share > 0) return "<0.1%";
+    return text === "100.0" && share < 1 - 1e-9 ? ">99.9%" : `${text}%`;
+  }
+
+  function answerText(answer) {
+    if (data.classes.length) return data.classes[decide(answer, data.routes)];
+    const [value] = answer, size = Math.abs(value);
+    if (size >= 1e15 || (size && size < 1e-4)) return String(Number(value.toPrecision(data.digits)));
+    const whole = Math.ceil(Math.log10(size || 1));
+    return value.toLocaleString("en-US", { maximumSignificantDigits: Math.max(data.digits, whole) });
+  }
+
+  function stepItem({ node, share, how, tried, to }, values) {
+    const words = [];
+    if (how) {
+      const cell = cellText(tried[0], values), surrogate = cellText(tried.at(-1), values);
+      const plain = how === "known" || (how === "sided" && values[tried[0].column] === undefined);
+      words.push(plain ? cell : say(how, { cell, surrogate }));
+    }
+    if (!to.length) words.push(how ? ": " : "", element("b", {}, answerText(data.routes.values[node])));
+    if (share < 1) words.push(` (${percent(share)})`);
+    return element("li", {}, element("span", {}, say("node", { n: node + 1 })), element("span", {}, ...words));
+  }
+
+  function chanceCells(answer) {
+    const likeliest = [...data.classes.keys()].filter((code) => answer[code] > 0).sort((a, b) => answer[b] - answer[a]);
+    return likeliest.slice(0, MOST_CHANCES).flatMap((code) => [
+      element("span", {}, data.classes[code]),
+      element("span", { className: "bar" }, element("i", { style: `width:${100 * answer[code]}%;background:${data.colours[code]}` })),
+      element("b", {}, percent(answer[code])),
+    ]);
+  }
+
+  function markPath(visits, values) {
+    const takes = (node, levels) => levels.includes(values[data.routes.splits[node][0][0].column]);
+    return view.mark(visits.map((visit) => visit.node), takes);
+  }
+
+  function update() {
+    const values = [];
+    for (const [column, field] of fields) {
+      values[column] = read(field);
+      field.setAttribute("aria-invalid", Number.isNaN(values[column]));
+    }
+    const wrong = form.querySelector("[aria-invalid=true]");
+    byId("result").hidden = Boolean(wrong);
+    byId("problem").hidden = !wrong;
+    if (wrong) {
+      byId("problem").textContent = say(wrong.type === "text" ? "notANumber" : "notADate", { column: nameOf(wrong) });
+      return;
+    }
+    const { visits, answer } = trace(values, data.routes);
+    const asked = new Set(visits.flatMap((visit) => visit.tried.map((test) => test.column)));
+    const blank = fields.size > 0 && values.every((value) => value === undefined);
+    for (const [column, field] of fields) {
+      field.parentNode.classList.toggle("asked", blank ? field === form.elements[0] : asked.has(column));
+    }
+    byId("blank").hidden = !blank;
+    byId("answer").textContent = `${data.target} = ${answerText(answer)}`;
+    byId("answer").dataset.exact = JSON.stringify(answer);
+    byId("chances").replaceChildren(...chanceCells(answer));
+    byId("path").replaceChildren(...visits.slice(0, MOST_STEPS).map((visit) => stepItem(visit, values)));
+    if (visits.length > MOST_STEPS) byId("path").append(element("li", {}, say("moreSteps", { n: grouped(visits.length - MOST_STEPS) })));
+    byId("path").hidden = byId("show-path").hidden = blank;
+    byId("show-path").onclick = () => view.reveal(markPath(visits, values));
+  }
+
+  // A half-typed date raises no input event, so leaving a field checks it too.
+  form.addEventListener("input", update);
+  form.addEventListener("focusout", update);
+  form.addEventListener("submit", (event) => event.preventDefault());
+  byId("clear")?.addEventListener("click", () => {
+    form.reset();
+    update();
+  });
+  update();
+})();
