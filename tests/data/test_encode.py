@@ -19,6 +19,12 @@ from gaintree.schema import MISSING, Kind
 pytestmark = pytest.mark.filterwarnings("error::gaintree.GaintreeNote")
 
 
+@pytest.fixture(autouse=True)
+def compiled(monkeypatch):
+    """Long columns take their quick path only where the kernel is compiled."""
+    monkeypatch.setenv("GAINTREE_JIT", "always")
+
+
 def encode(X, n_rows=None, **options):
     return encode_training(X, np.arange(n_rows or len(X)) % 2, regression=False, **options)
 
@@ -249,6 +255,19 @@ def test_a_mixed_column_is_refused_unless_it_is_declared_categorical():
         one_column([2, 4, "5more"])
     column, cells = one_column([2, "2", 4.0, "5more"], categorical_features=["x"])
     assert decoded(column, cells) == ["2", "2", "4", "5more"]
+
+
+@pytest.mark.parametrize("odd", [7, 0.5, date(2024, 1, 1)])
+def test_one_odd_cell_in_a_long_text_column_is_found(odd):
+    values = [f"level {row % 3}" for row in range(5000)]
+    with pytest.raises(GaintreeError, match="row 5001 holds"):
+        one_column([*values, odd])
+
+
+def test_levels_that_share_a_hash_stay_apart(monkeypatch):
+    monkeypatch.setattr(pl.Series, "hash", lambda series: pl.zeros(len(series), pl.UInt64, eager=True))
+    values = ["a", "b"] * 2000
+    assert decoded(*one_column(pl.Series(values))) == values
 
 
 @pytest.mark.parametrize("choice", ["b", ["b"], [1], [-1], [False, True], np.array([False, True])])

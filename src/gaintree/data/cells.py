@@ -1,7 +1,8 @@
 """One column of any library's table, in one of two neutral forms: numbers, or codes with their values."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import time, timedelta
 from decimal import Decimal
@@ -13,10 +14,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gaintree.errors import GaintreeError
+from gaintree.kernels.keys import first_appearances, is_compiled
 from gaintree.schema import MISSING, Kind
 from gaintree.tree import Flags, Floats, Ints
 
 SECONDS_A_DAY = 86_400
+LONG_COLUMN = 1500  # below this, a Python dictionary codes text faster than a library's call begins
 
 
 class CellTypeError(GaintreeError, TypeError):
@@ -115,7 +118,27 @@ def from_array(array: NDArray[Any]) -> Cells:
             )
         case "O":
             return _from_objects(array)
+        case "U" if is_long(array) and array.itemsize:
+            letters = np.ascontiguousarray(array).view(np.uint32).reshape(len(array), -1)
+            factors = np.random.default_rng(0).integers(-(2**63), 2**63, letters.shape[1])
+            found = first_appearances(letters @ factors)
+            if found and np.array_equal(array[found[1]].take(found[0]), array):
+                return Coded(found[0], array[found[1]].tolist())
     return from_values(array.tolist())
+
+
+def is_long(column: Sized) -> bool:
+    """Whether to code a column's text by keys that stand for it: hashes, or the objects' addresses."""
+    return len(column) >= LONG_COLUMN and is_compiled(len(column))
+
+
+def from_polars_text(series: Any) -> Coded:
+    if is_long(series) and (found := first_appearances(series.hash().to_numpy().view(np.int64))):
+        codes, first_rows = found
+        levels = series.gather(first_rows)
+        if levels.gather(codes.view(np.uint32)).equals(series):  # or two levels share a hash
+            return Coded(codes, levels.to_list())
+    return from_values(series.to_list())
 
 
 def from_values(values: Sequence[Any] | NDArray[Any]) -> Coded:
@@ -178,10 +201,23 @@ def _masked(cells: Cells, mask: Flags) -> Cells:
 
 
 def _from_objects(array: NDArray[Any]) -> Cells:
-    if not any(isinstance(value, str) for value in array[:8]):
+    starts_with_text = any(isinstance(value, str) for value in array[:8])
+    if not starts_with_text:
         types = set(map(type, array)) - {type(None)}
         if types and all(issubclass(cell_type, float) for cell_type in types):
             return Numbers(array.astype(np.float64))
         if types and all(map(is_number_type, types)):
             return Numbers(array)
+    if not is_long(array):
+        return from_values(array)
+    # Readers share one object among the cells of a level, so the addresses nearly code the column.
+    if found := first_appearances(np.frombuffer(array.tobytes(), np.intp).astype(np.int64, copy=False)):
+        codes, first_rows = found
+        objects = from_values(array[first_rows])
+        return Coded(Coded(codes, ()).translate(objects.codes.tolist()), objects.values)
+    if starts_with_text:
+        import polars as pl
+
+        with suppress(TypeError, UnicodeError):  # it holds more than text and None
+            return from_polars_text(pl.Series(array, dtype=pl.String))
     return from_values(array)

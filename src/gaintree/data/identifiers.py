@@ -35,10 +35,12 @@ def is_identifier(name: str, cells: Cells) -> bool:
         cells = from_numbers(cells)
     if cells.ordered or (not named and len(cells.values) < _NEARLY_ALL * _ENOUGH_TO_TELL):
         return False
-    counts = cells.counts().tolist()
+    counts = cells.counts()
+    if 2 * (counts == 1).sum() < (counts > 0).sum() - 2:  # the usual case, with no loop over the values
+        return False
     occurring = [
         (value, count)
-        for value, count in zip(cells.values, counts, strict=True)
+        for value, count in zip(cells.values, counts.tolist(), strict=True)
         if count and not is_missing(value)
     ]
     filled = sum(count for _, count in occurring)

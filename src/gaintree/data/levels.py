@@ -62,7 +62,7 @@ def as_coded(cells: Cells) -> Coded:
 
 def choose_levels(coded: Coded, *, sort: bool = False) -> tuple[tuple[Level, ...], Ints]:
     """A column's levels and each row's code. Levels are all text if any is, so that they print apart."""
-    found = [as_level(value) for value in coded.values]
+    found = [value if type(value) is str else as_level(value) for value in coded.values]
     if len(types := set(map(type, found)) - {type(None)}) > 1:
         if str in types:
             found = [level if level is None else str(level) for level in found]

@@ -5,12 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from gaintree.data.cells import Cells, Coded, Numbers, from_array, from_values, seconds_from_ticks
+from gaintree.data.cells import (
+    LONG_COLUMN,
+    Cells,
+    Coded,
+    Numbers,
+    from_array,
+    from_polars_text,
+    from_values,
+    seconds_from_ticks,
+)
 from gaintree.errors import GaintreeError
 from gaintree.schema import MISSING, Kind
-
-# Below this, a Python dictionary codes text faster than a library's call begins.
-_FEW_ROWS = 1500
 
 
 def is_from(data: object, library: str, *types: str) -> bool:
@@ -60,25 +66,17 @@ def _from_polars(series: Any) -> Cells:
             return Numbers(series.fill_null(0).to_numpy(), gaps=series.is_null().to_numpy())
         return Numbers(series.to_numpy())
     if dtype == pl.Enum:
-        return Coded(_polars_codes(series), dtype.categories.to_list(), True, True)
+        codes = series.to_physical().cast(pl.Int32).fill_null(MISSING).to_numpy()
+        return Coded(codes, dtype.categories.to_list(), True, True)
     if dtype == pl.Datetime and dtype.time_zone is not None:
         return Numbers(seconds_from_ticks(series.to_numpy()), Kind.DATETIME)
     if dtype in (pl.Date, pl.Datetime, pl.Duration) or (dtype == pl.Boolean and not series.has_nulls()):
         return from_array(series.to_numpy())
     if dtype == pl.Decimal and dtype.scale:
         return Numbers(series.cast(pl.Float64).to_numpy())
-    if dtype not in (pl.String, pl.Categorical, pl.Boolean) or len(series) < _FEW_ROWS:
-        return from_values(series.to_list())
-    if dtype == pl.Boolean:
-        return Coded(_polars_codes(series), [False, True]).occurring()
-    levels = series.unique().drop_nulls().cast(pl.String)
-    return Coded(_polars_codes(series.cast(pl.Enum(levels))), levels.to_list())
-
-
-def _polars_codes(series: Any) -> Any:
-    import polars as pl
-
-    return series.to_physical().cast(pl.Int32).fill_null(MISSING).to_numpy()
+    if dtype in (pl.String, pl.Categorical, pl.Boolean):
+        return from_polars_text(series)
+    return from_values(series.to_list())
 
 
 def _from_arrow(array: Any) -> Cells:
@@ -93,7 +91,7 @@ def _from_arrow(array: Any) -> Cells:
     if types.is_timestamp(dtype) and dtype.tz is not None:
         return Numbers(seconds_from_ticks(np.asarray(array)), Kind.DATETIME)
     is_text = types.is_string(dtype) or types.is_large_string(dtype) or types.is_string_view(dtype)
-    if is_text and len(array) >= _FEW_ROWS:
+    if is_text and len(array) >= LONG_COLUMN:
         return Coded(*_arrow_dictionary(array.dictionary_encode()))
     if types.is_primitive(dtype) and not types.is_time(dtype) and not types.is_null(dtype):
         return from_array(np.asarray(array))

@@ -13,6 +13,7 @@ from gaintree.data.cells import Cells, CellTypeError
 from gaintree.data.libraries import as_vector, from_column, is_from
 from gaintree.data.limits import MAX_SPARSE_CELLS
 from gaintree.errors import GaintreeError
+from gaintree.kernels.keys import is_compiled
 from gaintree.threads import in_parallel, thread_count
 
 Result = TypeVar("Result")
@@ -188,6 +189,7 @@ def each_column(
     jobs = [(position, table.column(position)) for position in positions]
     if table.n_rows < _ROWS_WORTH_THREADS:
         return [run(job) for job in jobs]
+    is_compiled(table.n_rows * len(jobs))  # here, where the listener hears of any wait for the compiler
     return in_parallel(run, jobs, thread_count(n_jobs))
 
 

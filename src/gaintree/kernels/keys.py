@@ -1,0 +1,67 @@
+"""Numbering the distinct keys of a long column, which is how text becomes codes quickly."""
+
+import numpy as np
+
+from gaintree.kernels.jit import kernel, struct
+from gaintree.tree import Ints, Offsets
+
+_MOST_KEYS = 1 << 16
+
+
+@struct
+class Numbering:
+    n_rows: int
+    most: int
+    bits: int
+    keys: Offsets
+    slots: Ints  # a hash table of 2 ** bits entries: a code plus one, or 0 where free
+    distinct: Offsets  # by code
+    first_row: Offsets
+    codes: Ints
+
+
+@kernel
+def number_keys(job: Numbering) -> int:
+    """The count of distinct keys, or -1 as soon as there are more than `most`."""
+    keys, slots, distinct, codes = job.keys, job.slots, job.distinct, job.codes
+    shift, last, count = 32 - job.bits, (1 << job.bits) - 1, 0
+    for row in range(job.n_rows):
+        key = keys[row]
+        # Fibonacci hashing, on 31 bits so that nothing overflows.
+        slot = ((((key >> 4) & 0x7FFFFFFF) * 2654435769) & 0xFFFFFFFF) >> shift
+        code = slots[slot] - 1
+        while code >= 0 and distinct[code] != key:
+            slot = (slot + 1) & last
+            code = slots[slot] - 1
+        if code < 0:
+            if count == job.most:
+                return -1
+            slots[slot], distinct[count], job.first_row[count] = count + 1, key, row
+            code = count
+            count += 1
+        codes[row] = code
+    return count
+
+
+def first_appearances(keys: Offsets) -> tuple[Ints, Offsets] | None:
+    """Each key's code and each code's first row. None if the keys seldom repeat."""
+    most = min(len(keys) // 3, _MOST_KEYS)
+    bits = most.bit_length() + 1
+    job = Numbering(
+        n_rows=len(keys),
+        most=most,
+        bits=bits,
+        keys=keys,
+        slots=np.zeros(1 << bits, np.int32),
+        distinct=np.empty(most, np.int64),
+        first_row=np.empty(most, np.int64),
+        codes=np.empty(len(keys), np.int32),
+    )
+    count = number_keys.ready(0)(job)
+    return None if count < 0 else (job.codes, job.first_row[:count])
+
+
+def is_compiled(n_cells: int) -> bool:
+    """Whether the kernel is compiled for a job of this size. If not, a Python dictionary is quicker."""
+    number_keys.ready(n_cells)
+    return number_keys.compiled is not None
