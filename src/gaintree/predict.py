@@ -10,20 +10,26 @@ from numpy.typing import NDArray
 from gaintree.data.dataset import Columns, Dataset
 from gaintree.kernels import route
 from gaintree.kernels.jit import Cells
+from gaintree.schema import Schema
 from gaintree.threads import in_parallel, thread_count
-from gaintree.tree import MEAN, SPREAD, VARIANCE, WEIGHT, Floats, Ints, Offsets, Tree
+from gaintree.tree import MEAN, SPREAD, STAY, VARIANCE, WEIGHT, Floats, Ints, Offsets, Tests, Tree
 
 _ROWS_A_CALL = 1 << 15
 _PIECES_A_CALL = 1 << 17
 _routes: WeakKeyDictionary[Tree, route.Routes] = WeakKeyDictionary()
 
 
+def _routes_for(tests: Tests, schema: Schema, **nodes: Any) -> route.Routes:
+    has_levels = np.array([column.has_levels for column in schema.columns] + [False])[tests.column]
+    return route.Routes(has_levels=has_levels, **vars(tests), **nodes)
+
+
 def routes_of(tree: Tree) -> route.Routes:
     """The tree's splits in the form that kernels take."""
     if (routes := _routes.get(tree)) is None:
-        own, spare = tree.tests, tree.surrogates
-        column = np.concatenate([own.column, spare.column])
-        routes = _routes[tree] = route.Routes(
+        routes = _routes[tree] = _routes_for(
+            Tests.join([tree.tests, tree.surrogates]) if len(tree.surrogates.column) else tree.tests,
+            tree.schema,
             multiway=tree.multiway,
             n_nodes=tree.n_nodes,
             first_child=tree.first_child,
@@ -31,15 +37,30 @@ def routes_of(tree: Tree) -> route.Routes:
             missing=tree.missing,
             share=tree.share,
             surrogate_start=tree.surrogate_start,
-            column=column,
-            has_levels=np.array([each.has_levels for each in tree.schema.columns] + [False])[column],
-            threshold=np.concatenate([own.threshold, spare.threshold]),
-            flipped=np.concatenate([own.flipped, spare.flipped]),
-            level_start=np.concatenate([own.level_start, spare.level_start[1:] + own.level_start[-1]]),
-            level_code=np.concatenate([own.level_code, spare.level_code]),
-            level_branch=np.concatenate([own.level_branch, spare.level_branch]),
         )
     return routes
+
+
+def first_answers(tests: Tests, schema: Schema, cells: Cells, rows: Ints) -> Ints:
+    """For each of `rows`, the branch from the first of some two-way tests that can give one, or STAY."""
+    branches = np.full(len(rows), STAY, np.int32)
+    if len(tests.column):
+        unused = np.zeros(1, np.int32)
+        routes = _routes_for(
+            tests,
+            schema,
+            n_nodes=1,
+            first_child=unused,
+            n_children=unused,
+            missing=np.full(1, STAY, np.int32),
+            share=np.ones(1),
+            surrogate_start=np.array([0, len(tests.column) - 1]),
+        )
+        batch = route.Batch(active=rows.astype(np.int64))
+        route.ask_in_turn.ready(2 * len(rows))(
+            routes, route.Rows(cells=cells, ends=branches), batch, len(rows)
+        )
+    return branches
 
 
 def _descend(tree: Tree, columns: Columns, n_rows: int, n_jobs: int | None) -> tuple[Ints, bool]:

@@ -24,3 +24,8 @@ def report(doing: str, done: float, total: float | None) -> None:
     listener = _listener.get()
     if listener is not None:
         listener(doing, done, total)
+
+
+def is_heard() -> bool:
+    """Whether a report would reach anyone, for callers to whom making one costs time."""
+    return _listener.get() is not None

@@ -10,7 +10,7 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_PREFIX = "gaintree"
+_thread = threading.local()
 
 
 @cache
@@ -19,31 +19,32 @@ def _cores() -> int:
 
 
 @cache
-def pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(_cores(), thread_name_prefix=_PREFIX)
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(_cores(), thread_name_prefix="gaintree")
 
 
 # A forked child inherits the pool but none of its threads.
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=pool.cache_clear)
+    os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
 def thread_count(n_jobs: int | None) -> int:
-    """Threads to use: every core for None or -1, all but one for -2, and one inside the pool itself."""
-    if threading.current_thread().name.startswith(_PREFIX):
+    """Threads to use: every core for None or -1, all but one for -2, and one inside parallel work."""
+    if getattr(_thread, "busy", False):
         return 1
     wanted = -1 if n_jobs is None else n_jobs
     return max(1, min(_cores(), wanted if wanted > 0 else _cores() + 1 + wanted))
 
 
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> list[Result]:
-    """`[work(item) for item in items]` on up to `threads` threads. An error or Ctrl-C drops the rest."""
+    """`[work(item) for item in items]` on this thread and others. An error or Ctrl-C drops the rest."""
     jobs = list(enumerate(items))[::-1]
     if threads < 2 or len(jobs) < 2:
         return [work(item) for _, item in reversed(jobs)]
     results: dict[int, Result] = {}
 
     def drain() -> None:
+        was_busy, _thread.busy = getattr(_thread, "busy", False), True
         try:
             while True:
                 try:
@@ -52,11 +53,12 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item], threads: 
                     return
                 results[position] = work(item)
         finally:
+            _thread.busy = was_busy
             jobs.clear()
 
-    try:
-        for future in [pool().submit(drain) for _ in range(min(threads, len(jobs)))]:
-            future.result()
-    finally:
-        jobs.clear()
+    helpers = [_pool().submit(drain) for _ in range(min(threads, len(jobs)) - 1)]
+    drain()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
     return [results[position] for position in range(len(results))]

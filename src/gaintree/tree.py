@@ -6,6 +6,7 @@ bottom-up. Users see nodes numbered from 1: a node's number is its index plus on
 Only `kernels.route` and `conditions` read the splits.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Self
@@ -70,6 +71,16 @@ class Tests(_Frozen):
             no_levels,
             no_levels,
         )
+
+    @classmethod
+    def join(cls, parts: Sequence["Tests"]) -> "Tests":
+        """Several lists of tests, end to end."""
+        parts = [cls.blank(0), *parts]
+        joined = {
+            field.name: np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)
+        }
+        lengths = np.concatenate([np.diff(part.level_start) for part in parts])
+        return cls(**{**joined, "level_start": np.append(0, lengths.cumsum())})
 
     def take(self, which: NDArray[Any], keep: Flags | bool = True) -> "Tests":
         """The tests at `which`, blank where `keep` is false."""

@@ -1,0 +1,252 @@
+"""One thread's working memory for growth, and the steps of a node as methods."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gaintree.grow.preparation import MOST_BINS, NO_FLOATS, new_arena
+from gaintree.kernels import growth, layout
+from gaintree.kernels.criteria import ABSOLUTE_ERROR
+from gaintree.kernels.state import (
+    CANDIDATE,
+    ENTRY,
+    SPREAD_ROWS,
+    STATS,
+    Arena,
+    Grown,
+    Node,
+    Rules,
+    Scratch,
+    Source,
+    Stack,
+)
+from gaintree.threads import in_parallel
+from gaintree.tree import SPREAD, Floats
+
+# A node's id is its chunk's number times this, plus its place in the chunk.
+CHUNK_IDS = 1 << 20
+_FLOATS_A_CHUNK = 1 << 19
+_HISTOGRAM_FLOATS = 1 << 15
+_SPARE_SLOTS = 1 << 16
+
+
+class Pending(NamedTuple):
+    """A node that waits to be opened. Its fields up to `depth` are a stack entry."""
+
+    parent: int
+    branch: int
+    start: int
+    size: int
+    depth: int
+    arena: Arena
+    limit: int  # where its room in the arena ends
+
+
+# A node whose rows are copied only when its turn comes.
+Task = Pending | Callable[[], Pending]
+
+
+@dataclass(eq=False)
+class Job:
+    """What the threads that grow one tree share."""
+
+    source: Source
+    rules: Rules
+    n_rows: int
+    steps: float  # an estimate of the work, for choosing between plain Python and compiled code
+    chunks: list[Grown] = field(default_factory=list)
+    chunk_numbers: Iterator[int] = field(default_factory=itertools.count)
+
+    def __post_init__(self) -> None:
+        self.advance = growth.advance.ready(self.steps)
+        self.spreads = self.rules.missing == SPREAD_ROWS and bool(self.source.has_missing.any())
+        self.most_levels = int(np.diff(self.source.level_start).max(initial=0))
+
+    def select(
+        self,
+        parent: Pending,
+        slots: NDArray[Any],
+        fractions: Floats | None = None,
+        threads: int = 1,
+        lanes: bool = True,
+    ) -> Pending:
+        """A copy of some of a node's slots, in an arena of its own."""
+        source, old, size = self.source, parent.arena, len(slots)
+        room = size + (min(2 * size + 64, _SPARE_SLOTS) if self.spreads else 0)
+        new = new_arena(source.n_lanes * lanes, room + 1, self.spreads or fractions is not None)
+        rows = new.row[:size] = old.row[parent.start :][slots]
+        if new.fractional:
+            new.fraction[:size] = 1.0 if fractions is None else fractions
+        if source.n_lanes and lanes:
+            destination = np.full(parent.size, -1, np.int32)
+            flags = source.label[rows] != source.label[rows[0]] if self.rules.n_classes else False
+            destination[slots] = np.arange(0, 2 * size, 2, dtype=np.int32) + flags
+            selection = layout.Selection(start=parent.start, size=parent.size, destination=destination)
+            copy, n_lanes = layout.select_lanes.ready(parent.size * source.n_lanes / 4), source.n_lanes
+            in_parallel(
+                lambda part: copy(
+                    old, new, selection, n_lanes * part // threads, n_lanes * (part + 1) // threads
+                ),
+                range(threads),
+                threads,
+            )
+        return parent._replace(start=0, size=size, arena=new, limit=room)
+
+
+def new_node(job: Job) -> Node:
+    source, size, width = job.source, job.n_rows, max(job.rules.n_classes, 2)
+    n_levels, n_children = int(source.level_start[-1]), max(job.most_levels, 2)
+    return Node(  # type: ignore[call-arg]
+        totals=np.empty(width),
+        local_class=np.empty(width, np.int32),
+        label=np.empty(size, np.int32),
+        weight=np.empty(size),
+        value=NO_FLOATS if job.rules.n_classes else np.empty(size),
+        branch=np.empty(size, np.int32),
+        destination=np.empty(size, np.int32),
+        ranked=np.empty(size) if job.rules.criterion == ABSOLUTE_ERROR else NO_FLOATS,
+        every_column=job.rules.by_ratio or job.rules.c45,
+        allowed=np.ones(source.n_columns, np.bool_),
+        candidates=np.zeros((source.n_columns, CANDIDATE)),
+        level_code=np.empty(n_levels, np.int32),
+        level_branch=np.zeros(n_levels, np.int32),
+        child_size=np.empty(n_children, np.int64),
+        child_start=np.empty(n_children, np.int64),
+        child_share=np.empty(n_children),
+        child_label=np.empty(n_children, np.int32),
+        child_mixed=np.empty(n_children, np.bool_),
+    )
+
+
+def new_scratch(job: Job, tracing: bool = False) -> Scratch:
+    source, size, stride = job.source, job.n_rows, max(job.rules.n_classes, 2) + 1
+    absolute = job.rules.criterion == ABSOLUTE_ERROR
+    n_groups = max(job.most_levels, MOST_BINS) + 1
+    n_keys = max(n_groups, size) if absolute else n_groups
+    histogram_size = min(int(source.bin_start[-1]) * stride, max(_HISTOGRAM_FLOATS, (MOST_BINS + 1) * stride))
+    return Scratch(  # type: ignore[call-arg]
+        whole=np.empty(stride),
+        left=np.empty(stride),
+        missing=np.empty(stride),
+        # A lane's block table, which also goes here, never holds more numbers than the lane has rows.
+        groups=np.empty(max(n_groups * stride, size + 2 * stride)),
+        group_value=np.empty(n_groups),
+        group_first=np.empty(n_groups, np.int32),
+        keys=np.empty(n_keys),
+        order=np.empty(n_keys, np.int32),
+        spare=np.empty(n_keys, np.int32),
+        histogram_size=histogram_size,
+        histogram=np.zeros(histogram_size),
+        branch_of_code=np.empty(max(source.most_codes, MOST_BINS) + 1, np.int32),
+        cursor=np.empty(max(n_groups, source.n_binned), np.int64),
+        spill=np.empty(size + 1, np.int32),
+        spill_fraction=np.empty(size),
+        gain_at=np.zeros(size + 1) if absolute else NO_FLOATS,
+        fenwick=np.empty(2 * size + 2) if absolute else NO_FLOATS,
+        tracing=tracing,
+        trace=np.empty((2 * size * int(np.sum(~source.unordered)), 5)) if tracing else NO_FLOATS,
+    )
+
+
+class Bench:
+    def __init__(self, job: Job, tracing: bool = False) -> None:
+        self.job, self.node, self.scratch = job, new_node(job), new_scratch(job, tracing)
+        capacity = min(job.n_rows, 1 << 14) + job.most_levels + 2
+        self.stack = Stack(size=0, capacity=capacity, limit=0, entries=np.empty((capacity, ENTRY), np.int64))
+        self._scratches = [self.scratch]
+        self._new_chunk()
+
+    def _new_chunk(self) -> None:
+        job = self.job
+        stride = STATS + max(job.rules.n_classes, 3)
+        capacity = max(16, min(2 * job.n_rows, _FLOATS_A_CHUNK // stride))
+        n_levels = int(job.source.level_start[-1])
+        level_capacity = n_levels and 2 * n_levels + 8 * capacity
+        self.grown = Grown(
+            first_id=next(job.chunk_numbers) * CHUNK_IDS,
+            count=0,
+            capacity=capacity,
+            stride=stride,
+            table=np.empty((capacity, stride)),
+            level_count=0,
+            level_capacity=level_capacity,
+            level_code=np.empty(level_capacity, np.int32),
+            level_branch=np.empty(level_capacity, np.int32),
+        )
+        job.chunks.append(self.grown)
+
+    def load(self, task: Task) -> Pending:
+        """Make a node the only one on the stack."""
+        pending = task if isinstance(task, Pending) else task()
+        self.arena, self.stack.limit, self.stack.size = pending.arena, pending.limit, 1
+        self.stack.entries[0] = pending[:ENTRY]
+        return pending
+
+    def run(self, steps: int, column: int = 0, budget: int = 0, part: int = 0, n_parts: int = 1) -> int:
+        job = self.job
+        while True:
+            work = job.rules, job.source, self.arena, self.node, self._scratches[part], self.stack, self.grown
+            outcome = job.advance(*work, steps, column, part, n_parts, budget)
+            if outcome != growth.RECORDS_FULL:
+                return outcome
+            self._new_chunk()
+
+    def run_shared(self, step: int, threads: int) -> None:
+        """Take the open node through SEARCH or MOVE, with the columns shared among threads."""
+        self._scratches += [new_scratch(self.job) for _ in range(len(self._scratches), threads)]
+        in_parallel(lambda part: self.run(step, part=part, n_parts=threads), range(threads), threads)
+
+    def forget(self) -> None:
+        """Drop the record of the open node, which has not been split."""
+        self.grown.count -= 1
+
+    @property
+    def record(self) -> Floats:
+        return self.grown.table[self.node.record]
+
+    @property
+    def opened(self) -> Pending:
+        """The open node, as the parent of its children."""
+        node = self.node
+        return Pending(
+            self.grown.first_id + node.record, 0, node.start, node.size, node.depth + 1, self.arena, 0
+        )
+
+    def hand_over(self, count: int) -> list[Task]:
+        """Take nodes from the bottom of the stack, where the large ones are."""
+        stack = self.stack
+        tasks: list[Task] = [
+            Pending(parent, branch, start, size, depth, self.arena, start + size)
+            for parent, branch, start, size, depth in stack.entries[:count].tolist()
+        ]
+        stack.entries[: stack.size - count] = stack.entries[count : stack.size]
+        stack.size -= count
+        return tasks
+
+    def children_elsewhere(self) -> list[Task]:
+        """The children of a node that had no room for them. Each is copied out when its turn comes."""
+        node, parent = self.node, self.opened
+        self.stack.limit = node.start  # the parent's slots must last until then
+        branch, shares = node.branch[: node.size], node.child_share[: node.n_children].copy()
+        order = np.argsort(branch.astype(np.int16) if node.n_children < 1 << 15 else branch, kind="stable")
+        firsts = np.searchsorted(branch[order], np.arange(SPREAD, node.n_children + 1))
+        spread = order[firsts[0] : firsts[1]]
+
+        def child(index: int) -> Pending:
+            known = order[firsts[index + 1] : firsts[index + 2]]
+            slots, fractions = np.concatenate([known, spread]), None
+            if parent.arena.fractional or len(spread):
+                fractions = (
+                    parent.arena.fraction[parent.start :][slots]
+                    if parent.arena.fractional
+                    else np.ones(len(slots))
+                )
+                fractions[len(known) :] = np.maximum(fractions[len(known) :] * shares[index], 1e-150)
+            return self.job.select(parent._replace(branch=index), slots, fractions)
+
+        return [partial(child, index) for index in range(node.n_children)]

@@ -1,0 +1,229 @@
+"""The order in which nodes are split: depth first on several threads, or best first up to a leaf count."""
+
+import heapq
+import itertools
+import math
+import threading
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gaintree import progress
+from gaintree.data.dataset import Dataset
+from gaintree.errors import GaintreeError
+from gaintree.grow.assembly import assemble
+from gaintree.grow.bench import Bench, Job, Pending, Task
+from gaintree.grow.preparation import Prepared, prepare, threads_for
+from gaintree.grow.settings import Settings
+from gaintree.grow.surrogates import Surrogates
+from gaintree.kernels.growth import ASSIGN, CHOOSE, EVERY_STEP, MOVE, NO_ROOM, OPEN, PLACE, SEARCH
+from gaintree.kernels.state import GAIN, SIZE
+from gaintree.threads import in_parallel
+from gaintree.tree import Floats, Tree
+
+_CELLS_A_CALL = 1 << 21
+_CELLS_WORTH_SHARING = 150_000
+
+
+def grow(prepared: Prepared, rows: NDArray[Any] | None = None) -> Tree:
+    """A tree on all the rows, or on those at the given ascending indexes."""
+    return _Grower(prepared, rows, in_place=False).tree()
+
+
+def grow_once(dataset: Dataset, settings: Settings) -> Tree:
+    """`grow(prepare(...))`, saving the copy of the sorted columns that lets them be used again."""
+    return _Grower(prepare(dataset, settings), None, in_place=True).tree()
+
+
+def start_job(
+    prepared: Prepared,
+    rows: NDArray[Any] | None,
+    fractions: Floats | None,
+    levels: float,
+    in_place: bool = False,
+) -> tuple[Job, Pending]:
+    """A job that will go about `levels` deep, and its root."""
+    n_rows, n_columns = prepared.dataset.n_rows, prepared.source.n_columns
+    if (usable := prepared.usable) is not None:
+        if rows is not None and fractions is not None:
+            fractions = fractions[usable[rows]]
+        rows = np.flatnonzero(usable) if rows is None else rows[usable[rows]]
+    size = n_rows if rows is None else len(rows)
+    if size == 0:
+        raise GaintreeError("Every row has a weight of zero, so there is nothing to learn from.")
+    job = Job(prepared.source, prepared.rules(rows), size, size * n_columns * levels)
+    root = Pending(-1, 0, 0, n_rows, 0, prepared.table, n_rows)
+    if rows is not None or not in_place:
+        threads = threads_for(prepared.settings, n_rows * n_columns // 4)
+        root = job.select(root, np.arange(n_rows) if rows is None else rows, fractions, threads)
+    return job, root
+
+
+class _Queue:
+    """Nodes for any thread to take. Work ends when it is empty and no thread could add to it."""
+
+    def __init__(self, tasks: list[Task]) -> None:
+        self.tasks, self.n_waiting, self.stopped = tasks, 0, False
+        self._n_working = 0
+        self._changed = threading.Condition()
+
+    def put(self, tasks: list[Task]) -> None:
+        with self._changed:
+            self.tasks += tasks
+            self._changed.notify_all()
+
+    def take(self, finished_one: bool) -> Task | None:
+        with self._changed:
+            self._n_working -= finished_one
+            while not self.tasks and self._n_working and not self.stopped:
+                self.n_waiting += 1
+                self._changed.wait()
+                self.n_waiting -= 1
+            if self.stopped or not self.tasks:
+                return None
+            self._n_working += 1
+            return self.tasks.pop()
+
+    def stop(self) -> None:
+        with self._changed:
+            self.stopped = True
+            self._changed.notify_all()
+
+
+class _Grower:
+    def __init__(self, prepared: Prepared, rows: NDArray[Any] | None, in_place: bool) -> None:
+        self.prepared, self.rows, self.settings = prepared, rows, prepared.settings
+        n_rows = prepared.dataset.n_rows
+        leaves = min(self.settings.max_leaf_nodes or n_rows, n_rows)
+        levels = min(self.settings.max_depth or math.inf, 0.8 * math.log2(leaves) + 1)
+        # In plain Python, counting a row into a bin costs much less than scanning and moving a lane's entry.
+        levels *= 0.3 + 1.2 * prepared.source.n_lanes / max(prepared.source.n_columns, 1)
+        self.job, self.root = start_job(prepared, rows, None, levels, in_place)
+        self.threads = threads_for(self.settings, self.job.n_rows * prepared.source.n_columns)
+        self.surrogates = Surrogates(prepared, self.job) if self.settings.missing == "surrogate" else None
+
+    def tree(self) -> Tree:
+        if self.settings.max_leaf_nodes is None:
+            self._grow_depth_first()
+        else:
+            self._grow_best_first(self.settings.max_leaf_nodes)
+        del self.root
+        return assemble(
+            self.prepared, self.rows, self.job.chunks, self.surrogates.found if self.surrogates else {}
+        )
+
+    def _threads_at(self, bench: Bench) -> int:
+        return self.threads if bench.node.size * self.job.source.n_columns > _CELLS_WORTH_SHARING else 1
+
+    def _search(self, bench: Bench, node: Task, column: int | None) -> int:
+        """Open a node and find its best split, in the given column if any. Negative for a leaf."""
+        bench.load(node)
+        if bench.run(OPEN) < 0:
+            return -1
+        if forced := column is None and bench.node.depth == 0 and self.settings.first_column is not None:
+            column = self.settings.first_column
+        allowed = bench.node.allowed.copy()
+        if column is not None:
+            bench.node.allowed[:] = np.arange(len(allowed)) == column
+        bench.run_shared(SEARCH, self._threads_at(bench) if column is None else 1)
+        bench.node.allowed[:] = allowed
+        if column is None:
+            return bench.run(CHOOSE)
+        if forced and bench.node.candidates[column, GAIN] == -math.inf:
+            raise GaintreeError(
+                f"The first split cannot be on {self.prepared.dataset.schema.columns[column].name!r}: that column "
+                "does not separate the rows within the limits on tree and leaf size. Name another column."
+            )
+        return column
+
+    def _split(self, bench: Bench, node: Task, column: int | None = None) -> list[Task]:
+        """Take one node through its steps from Python, and return its children."""
+        column = self._search(bench, node, column)
+        if column < 0:
+            return []
+        bench.run(ASSIGN, column)
+        if self.surrogates:
+            self.surrogates.stand_in(bench, column)
+        if bench.run(PLACE) == NO_ROOM:
+            return bench.children_elsewhere()
+        bench.run_shared(MOVE, self._threads_at(bench))
+        return bench.hand_over(bench.stack.size)
+
+    def _grow_depth_first(self) -> None:
+        bench, n_columns = Bench(self.job), self.job.source.n_columns
+        tasks: list[Task] = [self.root]
+        if self.settings.first_column is not None:
+            tasks = self._split(bench, tasks.pop())
+        while tasks and self.surrogates:
+            tasks += self._split(bench, tasks.pop())
+        # Threads share a node's columns until there are subtrees enough to go round.
+        while self.threads > 1 and tasks and all(isinstance(task, Pending) for task in tasks):
+            sizes = [task.size for task in tasks if isinstance(task, Pending)]
+            if max(sizes) * n_columns < _CELLS_WORTH_SHARING or max(sizes) * self.threads < 1.5 * sum(sizes):
+                break
+            tasks += self._split(bench, tasks.pop(sizes.index(max(sizes))))
+        queue, benches = _Queue(tasks), [bench]
+        in_parallel(lambda index: self._work(queue, benches, index), range(self.threads), self.threads)
+
+    def _work(self, queue: _Queue, benches: list[Bench], index: int) -> None:
+        n_rows, n_columns = self.job.n_rows, max(self.job.source.n_columns, 1)
+        budget = max(1, min(_CELLS_A_CALL // n_columns, n_rows // 4 if self.threads > 1 else n_rows * 64))
+        bench = Bench(self.job) if index else benches[0]
+        benches += [bench] if index else []
+        try:
+            task = queue.take(False)
+            while task is not None:
+                bench.load(task)
+                del task
+                while bench.stack.size and not queue.stopped:
+                    if bench.run(EVERY_STEP, budget=budget) == NO_ROOM:
+                        queue.put(bench.children_elsewhere())
+                    elif queue.n_waiting and not queue.tasks and bench.stack.size > 1:
+                        queue.put(bench.hand_over(1))
+                    if progress.is_heard():
+                        waiting = sum(each.stack.entries[: each.stack.size, SIZE].sum() for each in benches)
+                        waiting += sum(task.size for task in list(queue.tasks) if isinstance(task, Pending))
+                        progress.report("Growing the tree", max(n_rows - waiting, 0), n_rows)
+                task = queue.take(True)
+        finally:
+            queue.stop()
+
+    def _grow_best_first(self, most_leaves: int) -> None:
+        bench, source, arrivals = Bench(self.job), self.job.source, itertools.count()
+        # A multiway split adds a leaf for every level, with rows or without.
+        n_levels = np.array([len(column.levels) for column in self.prepared.dataset.schema.columns])
+        added = np.where(source.unordered & self.settings.multiway, n_levels - 1, 1)
+        frontier: list[tuple[int, int, int, Pending]] = []
+        spare, quantum = most_leaves - 1, 0.0
+
+        def consider(task: Task) -> None:
+            nonlocal quantum
+            pending, column = task if isinstance(task, Pending) else task(), -1
+            bench.node.allowed[:] = added <= spare
+            if spare:
+                column = self._search(bench, pending, None)
+            else:
+                bench.load(pending)
+                bench.run(OPEN)
+            if column >= 0:
+                # Gains are compared in steps of the root's tolerance, so that rounding settles no tie.
+                quantum = quantum or max(bench.node.tolerance, 1e-300)
+                gain = round(bench.node.candidates[column, GAIN] / quantum)
+                heapq.heappush(frontier, (-gain, next(arrivals), column, pending))
+                bench.forget()
+
+        consider(self.root)
+        while frontier:
+            *_, column, pending = heapq.heappop(frontier)
+            if added[column] <= spare:
+                spare -= added[column]
+                for child in self._split(bench, pending, column):
+                    consider(child)
+                progress.report("Growing the tree", most_leaves - spare, most_leaves)
+            elif pending.depth == 0 and column == self.settings.first_column:
+                raise GaintreeError(
+                    f"The first split needs {added[column] + 1} leaves. Raise max_leaf_nodes."
+                )
+            else:
+                consider(pending)

@@ -1,0 +1,84 @@
+"""The threshold that is stored for a cut between two neighbouring values."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gaintree.schema import Column, Kind
+from gaintree.tree import Floats
+
+_DIGITS = 6
+_EXACT_POWERS = np.array([float(10**power) for power in range(23)])
+_TIME_UNITS = (86400.0, 3600.0, 60.0, 1.0, 1e-3, 1e-6)
+
+
+def _finite_cut(low: Floats, high: Floats) -> Floats:
+    """A finite value from `low` up to but not including `high`, as near `low` as can be shown."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        below_high = np.where(
+            np.isfinite(high), np.minimum(np.ceil(high) - 1, np.nextafter(high, -np.inf)), 0.0
+        )
+    return np.where(low == -np.inf, below_high, low)
+
+
+def _rounded(values: Floats, digits: int) -> Floats:
+    """The floats nearest to the values written with so many significant digits."""
+    places = digits - 1 - np.floor(np.log10(np.where(values == 0, 1.0, np.abs(values)))).astype(np.int64)
+    power = _EXACT_POWERS[np.minimum(np.abs(places), 22)]
+    with np.errstate(over="ignore"):
+        rounded = np.where(places > 0, np.rint(values * power) / power, np.rint(values / power) * power)
+    # One division or product is correctly rounded only while both its operands are exact.
+    for index in ((np.abs(places) > 22) | (digits > 15)).nonzero()[0]:
+        rounded[index] = float(f"{values[index]:.{digits}g}")
+    return rounded + 0.0
+
+
+def midpoints(low: Floats, high: Floats) -> Floats:
+    """Midpoints with the fewest digits, six at least, that keep them strictly between the two values."""
+    finite = np.isfinite(low) & np.isfinite(high)
+    thresholds = low.copy() if finite.all() else _finite_cut(low, high)
+    open_ = finite.nonzero()[0]
+    for digits in range(_DIGITS, 18):
+        if not len(open_):
+            break
+        below, above = low[open_], high[open_]
+        rounded = _rounded(below / 2 + above / 2, digits)
+        between = (below < rounded) & (rounded < above)
+        thresholds[open_[between]] = rounded[between]
+        open_ = open_[~between]
+    return thresholds
+
+
+def _round_times(low: Floats, high: Floats) -> Floats:
+    """The midpoint on the coarsest whole unit of time that still lies strictly between."""
+    thresholds = _finite_cut(low, high)
+    with np.errstate(invalid="ignore"):
+        for unit in _TIME_UNITS[::-1]:
+            middle = low / 2 + high / 2
+            rounded = (
+                np.rint(middle / unit) * unit
+                if unit >= 1
+                else np.rint(middle * round(1 / unit)) / round(1 / unit)
+            )
+            thresholds = np.where((low < rounded) & (rounded < high), rounded, thresholds)
+    return thresholds
+
+
+def thresholds_for(columns: tuple[Column, ...], column: NDArray[Any], low: Floats, high: Floats) -> Floats:
+    """A threshold for each cut. One that has +inf as `low` asks only whether the value is known."""
+    thresholds = midpoints(low, high)
+    for kind in {each.kind for each in columns} & {Kind.DATE, Kind.ORDINAL, Kind.DATETIME}:
+        at = np.array([each.kind is kind for each in columns])[column]
+        thresholds[at] = (
+            _round_times(low[at], high[at]) if kind is Kind.DATETIME else np.floor(thresholds[at])
+        )
+    return thresholds
+
+
+def data_thresholds(ascending: NDArray[Any], low: Floats, high: Floats, gap: float) -> Floats:
+    """C4.5's thresholds: the largest of the column's values that is not above each cut's midpoint."""
+    with np.errstate(invalid="ignore"):
+        middle = np.where(np.isfinite(low) & np.isfinite(high), low / 2 + high / 2 + gap / 10, low)
+    found = ascending[np.searchsorted(ascending, middle, side="right") - 1]
+    return _finite_cut(np.where((low <= found) & (found < high), found, low), high) + 0.0

@@ -1,0 +1,240 @@
+"""Splitting a node: give each slot a branch, lay the children out, and move the lanes.
+
+The children take their parent's place in the arena, in order. A slot that is spread goes to the end of
+every child, so the children can need more room than the parent had:
+
+    parent    | a b ? c d |            ? has no value in the column
+    children  | a c ? | b d ? |
+"""
+
+from gaintree.kernels.jit import cell, jitable, tail
+from gaintree.kernels.search import count_up_to
+from gaintree.kernels.state import (
+    BRANCH,
+    CANDIDATE,
+    COLUMN,
+    CUT_HIGH,
+    CUT_LOW,
+    DEPTH,
+    ENTRY,
+    HIGH,
+    LEARN_SIDE,
+    LOW,
+    MISSING_ROWS,
+    MISSING_SIDE,
+    N_CHILDREN,
+    N_LEVELS,
+    PARENT,
+    SAW_MISSING,
+    SIDE,
+    SIZE,
+    SPREAD_ROWS,
+    START,
+    TABLE_LENGTH,
+    Arena,
+    Grown,
+    Node,
+    Rules,
+    Scratch,
+    Source,
+    Stack,
+)
+from gaintree.tree import SPREAD, STAY
+
+# A destination has this bit set when the slot goes to the second of two children.
+SECOND_CHILD = -(1 << 31)
+ENTRY_BITS = (1 << 31) - 1
+
+
+@jitable
+def record_split(rules: Rules, source: Source, node: Node, grown: Grown, column: int) -> int:
+    """Write a column's candidate into the node's record, and return the branch for missing values."""
+    best, record = tail(node.candidates, column * CANDIDATE), tail(grown.table, node.record * grown.stride)
+    n_levels = int(best[N_LEVELS]) if source.unordered[column] else 0
+    node.n_children = n_levels if rules.multiway and n_levels else 2
+    side = (
+        int(best[MISSING_SIDE])
+        if rules.missing == LEARN_SIDE
+        else SPREAD
+        if rules.missing == SPREAD_ROWS
+        else STAY
+    )
+    record[COLUMN], record[N_CHILDREN], record[TABLE_LENGTH] = column, node.n_children, n_levels
+    record[CUT_LOW], record[CUT_HIGH] = best[LOW], best[HIGH]
+    record[SIDE], record[SAW_MISSING] = side, min(best[MISSING_ROWS], 1.0)
+    for i in range(n_levels):
+        grown.level_code[grown.level_count + i] = node.level_code[source.level_start[column] + i]
+        grown.level_branch[grown.level_count + i] = node.level_branch[source.level_start[column] + i]
+    grown.level_count += n_levels
+    return side
+
+
+@jitable
+def assign(
+    source: Source, arena: Arena, node: Node, scratch: Scratch, column: int, missing_side: int
+) -> None:
+    """Fill in `node.branch` by a column's candidate."""
+    best, rows, branch = tail(node.candidates, column * CANDIDATE), tail(arena.row, node.start), node.branch
+    branch_of_code, binned, size = scratch.branch_of_code, source.binned_of[column], node.size
+    if source.unordered[column]:
+        for i in range(source.level_start[column], source.level_start[column] + int(best[N_LEVELS])):
+            branch_of_code[node.level_code[i]] = node.level_branch[i]
+    if binned >= 0:
+        missing_bin = source.bin_start[binned + 1] - source.bin_start[binned] - 1
+        for index in range(0 if source.unordered[column] else missing_bin):
+            branch_of_code[index] = 1 if source.bin_base[binned] + index > best[LOW] else 0
+        branch_of_code[missing_bin] = missing_side
+        bins, n_binned = tail(source.bins, binned), source.n_binned
+        for slot in range(size):
+            branch[slot] = branch_of_code[bins[rows[slot] * n_binned]]
+    elif source.unordered[column]:
+        for slot in range(size):
+            code = int(cell(source.cells, column, rows[slot]))
+            branch[slot] = branch_of_code[code] if code >= 0 else missing_side
+    else:
+        lane = tail(arena.lanes, source.lane_of[column] * arena.capacity + node.start)
+        n_left, n_known = (
+            count_up_to(source, column, lane, rows, size, best[LOW]),
+            size - int(best[MISSING_ROWS]),
+        )
+        for i in range(size):
+            branch[lane[i] >> 1] = 0 if i < n_left else 1 if i < n_known else missing_side
+
+
+@jitable
+def _size_children(node: Node) -> int:
+    """Count each child's slots and its share of the known weight; return the room that they all need."""
+    branch, sizes, shares, size, n_children = (
+        node.branch,
+        node.child_size,
+        node.child_share,
+        node.size,
+        node.n_children,
+    )
+    lowest = total = 0
+    for slot in range(size):
+        lowest = min(lowest, branch[slot])
+        total += branch[slot]
+    node.n_spread = 0
+    node.two_way = n_children == 2 and lowest == 0
+    if node.two_way:
+        sizes[0], sizes[1] = size - total, total
+        return size
+    for child in range(n_children):
+        sizes[child], shares[child] = 0, 0.0
+    known_weight, n_known, n_spread = 0.0, 0, 0
+    for slot in range(size):
+        child, weight = branch[slot], 1.0 if node.unit else node.weight[slot]
+        n_spread += child == SPREAD
+        if child >= 0:
+            sizes[child] += 1
+            shares[child] += weight
+            known_weight += weight
+            n_known += 1
+    for child in range(n_children):
+        shares[child] = min(shares[child] / known_weight, 1 - 2.0**-53)  # a spread row is never whole
+    node.n_spread = n_spread
+    return n_known + n_spread * n_children
+
+
+@jitable
+def _move_rows(rules: Rules, arena: Arena, node: Node, scratch: Scratch) -> None:
+    """Move the slots to their children and set their destinations."""
+    rows, fractions, fractional = arena.row, arena.fraction, arena.fractional
+    old_rows, old_fractions, filled = scratch.spill, scratch.spill_fraction, scratch.cursor
+    branch, label, destination, starts = node.branch, node.label, node.destination, node.child_start
+    first_label, mixed, classifying = node.child_label, node.child_mixed, rules.n_classes > 0
+    start, size, two_way, n_spread = node.start, node.size, node.two_way, 0
+    for slot in range(size):
+        old_rows[slot] = rows[start + slot]
+    for slot in range(size if fractional else 0):
+        old_fractions[slot] = fractions[start + slot]
+    for child in range(node.n_children):
+        filled[child] = 0
+        mixed[child] = not classifying or node.n_spread > 0
+    for slot in range(size):
+        child = branch[slot]
+        if child >= 0:
+            new_slot, k = filled[child], label[slot] if classifying else 0
+            filled[child] = new_slot + 1
+            if new_slot == 0:
+                first_label[child] = k
+            flag = k != first_label[child]
+            mixed[child] |= flag
+            destination[slot] = 2 * new_slot + flag + (SECOND_CHILD * child if two_way else 0)
+            rows[starts[child] + new_slot] = old_rows[slot]
+            if fractional:
+                fractions[starts[child] + new_slot] = old_fractions[slot]
+        elif child == SPREAD:
+            destination[slot] = 2 * n_spread
+            for child in range(node.n_children):
+                at = starts[child] + node.child_size[child] + n_spread
+                rows[at] = old_rows[slot]
+                fractions[at] = max(old_fractions[slot] * node.child_share[child], 1e-150)
+            n_spread += 1
+
+
+@jitable
+def place_children(
+    rules: Rules, arena: Arena, node: Node, scratch: Scratch, stack: Stack, grown: Grown
+) -> bool:
+    """Put the children in the arena and on the stack, lanes aside. False, with nothing moved, if no room."""
+    room = _size_children(node)
+    if node.start + room > stack.limit or stack.size + node.n_children > stack.capacity:
+        return False
+    if node.n_spread and not arena.fractional:
+        return False
+    start = node.start
+    for child in range(node.n_children):
+        entry, size = tail(stack.entries, stack.size * ENTRY), node.child_size[child] + node.n_spread
+        entry[PARENT], entry[BRANCH] = grown.first_id + node.record, child
+        entry[START], entry[SIZE], entry[DEPTH] = start, size, node.depth + 1
+        node.child_start[child] = start
+        stack.size += 1
+        start += size
+    _move_rows(rules, arena, node, scratch)
+    node.lanes_needed = False
+    for child in range(node.n_children if node.depth + 1 < rules.max_depth else 0):
+        large = node.child_size[child] + node.n_spread >= max(rules.min_split, 2 * rules.min_leaf)
+        node.lanes_needed |= large and node.child_mixed[child] != 0
+    return True
+
+
+@jitable
+def move_lanes(source: Source, arena: Arena, node: Node, scratch: Scratch, part: int, n_parts: int) -> None:
+    """Share out one of `n_parts` of the lanes among the children, keeping the order."""
+    destination, branch, spill, cursor, size = (
+        node.destination,
+        node.branch,
+        scratch.spill,
+        scratch.cursor,
+        node.size,
+    )
+    n_lanes = source.n_lanes if node.lanes_needed else 0
+    for index in range(n_lanes * part // n_parts, n_lanes * (part + 1) // n_parts):
+        lane = tail(arena.lanes, index * arena.capacity + node.start)
+        if node.two_way:
+            # Each entry is written to both sides and kept on one, since a branch here would be a coin toss.
+            n_second = 0
+            for i in range(size):
+                entry = destination[lane[i] >> 1]
+                lane[i - n_second] = entry
+                spill[n_second] = entry & ENTRY_BITS
+                n_second += entry < 0
+            second = tail(lane, size - n_second)
+            for i in range(n_second):
+                second[i] = spill[i]
+            continue
+        for i in range(size):
+            spill[i] = lane[i] >> 1
+        for child in range(node.n_children):
+            cursor[child] = node.child_start[child] - node.start
+        for i in range(size):
+            child, entry = branch[spill[i]], destination[spill[i]]
+            if child >= 0:
+                lane[cursor[child]] = entry
+                cursor[child] += 1
+            elif child == SPREAD:
+                for child in range(node.n_children):
+                    lane[cursor[child]] = entry + 2 * node.child_size[child]
+                    cursor[child] += 1

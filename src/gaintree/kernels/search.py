@@ -1,0 +1,243 @@
+"""Finding a node's split: sum each column's rows, scan them, and choose among the columns."""
+
+import math
+
+from gaintree.kernels.candidate import begin_column
+from gaintree.kernels.criteria import SQUARED_ERROR
+from gaintree.kernels.jit import cell, jitable, tail
+from gaintree.kernels.scan_groups import scan_groups
+from gaintree.kernels.scan_lane import scan_lane
+from gaintree.kernels.state import (
+    CANDIDATE,
+    GAIN,
+    INSEPARABLE,
+    LOW_GAIN,
+    PENALTY,
+    SPLIT_COST,
+    Arena,
+    Node,
+    Rules,
+    Scratch,
+    Source,
+)
+from gaintree.tree import Floats, Ints
+
+
+@jitable
+def count_up_to(source: Source, column: int, lane: Ints, rows: Ints, size: int, limit: float) -> int:
+    """How many of a lane's entries have a value that is known and at most `limit`."""
+    low, high = 0, size
+    while low < high:
+        middle = (low + high) >> 1
+        value = cell(source.cells, column, rows[lane[middle] >> 1])
+        if value <= limit and not (source.has_levels[column] and value < 0):
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@jitable
+def _add_slot(rules: Rules, node: Node, stats: Floats, slot: int) -> None:
+    weight = 1.0 if node.unit else node.weight[slot]
+    if rules.criterion >= SQUARED_ERROR:
+        stats[0] += weight
+        stats[1] += node.value[slot]
+    else:
+        stats[node.label[slot]] += weight
+    stats[node.width] += 1.0
+
+
+@jitable
+def _search_lane(
+    rules: Rules, source: Source, arena: Arena, node: Node, scratch: Scratch, column: int
+) -> None:
+    lane = tail(arena.lanes, source.lane_of[column] * arena.capacity + node.start)
+    rows, stride, n_known = tail(arena.row, node.start), node.width + 1, node.size
+    if source.has_missing[column]:
+        n_known = count_up_to(source, column, lane, rows, node.size, math.inf)
+    for k in range(stride):
+        scratch.missing[k] = 0.0
+    for i in range(n_known, node.size):
+        _add_slot(rules, node, scratch.missing, lane[i] >> 1)
+    begin_column(rules, source, node, scratch, column)
+    if n_known == 0:
+        return
+    if not source.unordered[column]:
+        scan_lane(rules, source, arena, node, scratch, lane, n_known)
+        return
+    n_groups, code, stats = 0, -1.0, scratch.groups
+    for i in range(n_known):
+        slot = lane[i] >> 1
+        value = cell(source.cells, column, rows[slot])
+        if value != code:
+            code = scratch.group_value[n_groups] = value
+            scratch.group_first[n_groups] = i
+            stats = tail(scratch.groups, n_groups * stride)
+            for k in range(stride):
+                stats[k] = 0.0
+            n_groups += 1
+        _add_slot(rules, node, stats, slot)
+    scratch.group_first[n_groups] = n_known
+    scan_groups(rules, source, node, scratch, lane, n_groups)
+
+
+@jitable
+def _fill_histogram(
+    rules: Rules,
+    source: Source,
+    arena: Arena,
+    node: Node,
+    scratch: Scratch,
+    first: int,
+    stop: int,
+    counting: bool,
+) -> None:
+    """Sum the node's rows into the bins of a range of binned columns, reading each row's bins together."""
+    rows, label, weights, values = tail(arena.row, node.start), node.label, node.weight, node.value
+    histogram, all_bins, n_binned, place = (
+        scratch.histogram,
+        tail(source.bins, first),
+        source.n_binned,
+        scratch.cursor,
+    )
+    width, stride, unit, count = node.width, node.width + 1, node.unit, stop - first
+    regression = rules.criterion >= SQUARED_ERROR
+    for j in range(count):
+        place[j] = (source.bin_start[first + j] - source.bin_start[first]) * stride
+    for slot in range(node.size):
+        row_start = rows[slot] * n_binned
+        weight = 1.0 if unit else weights[slot]
+        k = 0 if regression else label[slot]
+        if regression or counting:
+            value = values[slot] if regression else 0.0
+            for j in range(count):
+                at = place[j] + all_bins[row_start + j] * stride
+                histogram[at + k] += weight
+                if regression:
+                    histogram[at + 1] += value
+                if counting:
+                    histogram[at + width] += 1.0
+        else:
+            for j in range(count):
+                histogram[place[j] + all_bins[row_start + j] * stride + k] += weight
+
+
+@jitable
+def _drain_bins(
+    rules: Rules, node: Node, scratch: Scratch, bins: Floats, n_bins: int, base: float, counted: bool
+) -> int:
+    """Move one column's bins from the histogram to the groups and `missing`; return the number of groups."""
+    width, stride, n_groups = node.width, node.width + 1, 0
+    for k in range(stride):
+        scratch.missing[k] = 0.0
+    for index in range(n_bins):
+        at = index * stride
+        n_rows = bins[at + width]
+        if not counted:
+            for k in range(1 if rules.criterion >= SQUARED_ERROR else width):
+                n_rows += bins[at + k]
+        if n_rows > 0.0:
+            stats = scratch.missing
+            if index < n_bins - 1:
+                stats = tail(scratch.groups, n_groups * stride)
+                scratch.group_value[n_groups] = base + index
+                n_groups += 1
+            for k in range(stride):
+                stats[k] = bins[at + k]
+                bins[at + k] = 0.0
+            stats[width] = n_rows
+    return n_groups
+
+
+@jitable
+def search(
+    rules: Rules, source: Source, arena: Arena, node: Node, scratch: Scratch, part: int, n_parts: int
+) -> None:
+    """Find the candidates of one of `n_parts` shares of the columns."""
+    candidates, bin_start, stride = node.candidates, source.bin_start, node.width + 1
+    scratch.best_gain = -math.inf
+    # Once a split leaves no impurity, no later column can win.
+    perfect, last_useful = math.inf if node.every_column else node.cost - node.tolerance, source.n_columns
+    first, stop = source.n_binned * part // n_parts, source.n_binned * (part + 1) // n_parts
+    lanes_start, lanes_stop = source.n_lanes * part // n_parts, source.n_lanes * (part + 1) // n_parts
+    filled_from = filled_to = first
+    # With unit weights the classes' sum is the number of rows; but a count is quicker to test in a small node.
+    counting = not node.unit or (node.width > 2 and node.size < 256)
+    for position in range(first, stop + lanes_stop - lanes_start):
+        binned = position < stop
+        column = (
+            source.binned_column[position] if binned else source.lane_column[position - stop + lanes_start]
+        )
+        candidates[column * CANDIDATE + GAIN] = -math.inf
+        wanted = node.allowed[column] != 0 and column < last_useful
+        if binned:
+            if position == filled_to:
+                filled_from = position
+                room = bin_start[position] + scratch.histogram_size // stride
+                while filled_to < stop and bin_start[filled_to + 1] <= room:
+                    filled_to += 1
+                _fill_histogram(rules, source, arena, node, scratch, filled_from, filled_to, counting)
+            bins = tail(scratch.histogram, (bin_start[position] - bin_start[filled_from]) * stride)
+            n_bins = bin_start[position + 1] - bin_start[position]
+            n_groups = _drain_bins(rules, node, scratch, bins, n_bins, source.bin_base[position], counting)
+            if wanted and n_groups + (scratch.missing[node.width] > 0) > 1:
+                begin_column(rules, source, node, scratch, column)
+                scan_groups(rules, source, node, scratch, arena.lanes, n_groups)
+        elif wanted:
+            _search_lane(rules, source, arena, node, scratch, column)
+        gain = candidates[column * CANDIDATE + GAIN]
+        scratch.best_gain = max(scratch.best_gain, gain)
+        if gain >= perfect:
+            last_useful = column
+
+
+@jitable
+def merit(rules: Rules, node: Node, column: int) -> float:
+    """What columns are compared by, on the scale of a gain; minus infinity for one that is no candidate."""
+    best = tail(node.candidates, column * CANDIDATE)
+    if not rules.by_ratio or best[GAIN] == -math.inf:
+        return best[GAIN]
+    gain = best[GAIN] - best[PENALTY]
+    return gain / best[SPLIT_COST] * node.total_weight if best[SPLIT_COST] > 0.0 else 0.0
+
+
+@jitable
+def c45_gain(source: Source, node: Node, column: int) -> float:
+    """The gain less the MDL penalty. A cut must keep some gain to be a candidate."""
+    best = tail(node.candidates, column * CANDIDATE)
+    gain = best[GAIN] - best[PENALTY]
+    return gain if source.unordered[column] or gain > node.tolerance else -math.inf
+
+
+@jitable
+def c45_average_gain(source: Source, node: Node) -> float:
+    total, count = 0.0, 0
+    for column in range(source.n_columns):
+        gain = c45_gain(source, node, column)
+        if gain > -math.inf and not source.many_valued[column]:
+            total += gain
+            count += 1
+    return total / count if count else math.inf
+
+
+@jitable
+def is_eligible(rules: Rules, source: Source, node: Node, column: int) -> bool:
+    """C4.5 lets a column win only if its gain is about average or better."""
+    return not rules.c45 or c45_gain(source, node, column) >= node.average_gain - 1e-3 * node.total_weight
+
+
+@jitable
+def choose(rules: Rules, source: Source, node: Node) -> int:
+    """The winning column, or the reason why there is none."""
+    chosen, best, any_split = -1, 0.0 if rules.c45 else -math.inf, False
+    node.average_gain = c45_average_gain(source, node) if rules.c45 else math.inf
+    for column in range(source.n_columns):
+        score = merit(rules, node, column)
+        any_split |= score > -math.inf
+        if score > best + node.tolerance and is_eligible(rules, source, node, column):
+            chosen, best = column, score
+    if chosen < 0:
+        return LOW_GAIN if any_split else INSEPARABLE
+    gain = node.candidates[chosen * CANDIDATE + GAIN]
+    return LOW_GAIN if rules.min_gain > 0.0 and gain + node.tolerance < rules.min_gain else chosen

@@ -1,0 +1,193 @@
+"""The records that the growth kernels share.
+
+A node owns a run of *slots* in an `Arena`: one for each of its rows, or pieces of rows. Slots are numbered
+from 0 within the node, so that the lookups of a small node stay in a small piece of memory.
+
+A column is held in one of two ways. One with few values is *binned*: a byte a row, counted afresh at each
+node. Any other has a *lane*: the node's slots in the order of that column, missing values last. Lanes are
+sorted once, and splitting a node keeps their order. A lane's entry is `2 * slot + flag`, the flag being
+set when the row's class is not that of slot 0, so that counting two classes needs no lookup.
+"""
+
+from gaintree.kernels.jit import Bytes, Cells, struct
+from gaintree.tree import Flags, Floats, Ints, Offsets
+
+# Values of `Rules.missing`.
+LEARN_SIDE, SPREAD_ROWS, USE_SURROGATES = range(3)
+
+# A column's best split, in `Node.candidates`. LOW and HIGH are the values on either side of a cut, and
+# N_LEVELS is the length of a level table.
+GAIN, SPLIT_COST, LOW, HIGH, N_LEVELS, MISSING_SIDE, MISSING_ROWS, LEFT_WEIGHT, N_CUTS, PENALTY = range(10)
+WHOLE_WEIGHT, WHOLE_COST, CANDIDATE = range(10, 13)
+
+# A grown node, in `Grown.table`. Its statistics follow, from STATS on.
+PARENT, BRANCH, ROWS, NODE_WEIGHT, IMPURITY, MEDIAN = range(6)
+COLUMN, N_CHILDREN, CUT_LOW, CUT_HIGH, TABLE_LENGTH, SIDE, SAW_MISSING, STATS = range(6, 14)
+
+# A node that waits, in `Stack.entries`: PARENT, BRANCH and these.
+START, SIZE, DEPTH, ENTRY = range(2, 6)
+
+# Why a node is a leaf. `open_node` gives the first five, and `choose` the rest in place of a column.
+PURE, TOO_DEEP, TOO_FEW_ROWS, TOO_LIGHT, LOW_RISK, INSEPARABLE, LOW_GAIN = range(-1, -8, -1)
+
+
+@struct
+class Rules:
+    criterion: int
+    n_classes: int  # 0 in regression
+    multiway: bool
+    by_ratio: bool
+    c45: bool
+    missing: int
+    max_depth: int
+    min_split: int
+    min_leaf: int
+    min_weight: float
+    min_gain: float
+    min_risk: float
+    logs: Floats
+
+
+@struct
+class Source:
+    """The training table."""
+
+    cells: Cells
+    n_columns: int
+    has_levels: Flags
+    unordered: Flags  # split by a level table, not by a cut
+    has_missing: Flags
+    min_gap: Floats  # a cut lies between values more than this apart
+    many_valued: Flags  # left out of C4.5's average gain
+    most_codes: int
+    level_start: Offsets  # of the column's part of `Node.level_code`
+
+    n_lanes: int
+    lane_of: Ints  # -1 for a binned column
+    lane_column: Ints
+
+    n_binned: int
+    binned_of: Ints
+    binned_column: Ints
+    bins: Bytes  # [row, binned column]: the value less `bin_base`; the column's last bin is for missing
+    bin_base: Floats
+    bin_start: Offsets
+
+    label: Ints
+    target: Floats
+    weighted: bool
+    weight: Floats
+
+
+@struct
+class Arena:
+    capacity: int
+    fractional: bool
+    row: Ints
+    fraction: Floats
+    lanes: Ints  # [lane, capacity]
+
+
+@struct
+class Node:
+    """The node being split. Threads may share it, each taking its own columns."""
+
+    start: int
+    size: int
+    depth: int
+    record: int
+    width: int  # statistics a group: the classes present here, or 2 in regression
+    unit: bool  # every weight is 1, and `weight` is not filled in
+    total_weight: float
+    cost: float
+    tolerance: float
+    totals: Floats
+    local_class: Ints
+
+    # By slot.
+    label: Ints  # among the classes present; under absolute error, the rank of the target
+    weight: Floats
+    value: Floats  # weight times the target, which is centred unless the criterion is Poisson
+    branch: Ints
+    destination: Ints  # the slot's entry in its child's lanes
+    ranked: Floats  # by rank: the centred target
+
+    # By column.
+    every_column: bool  # find each column's best, even when it cannot win
+    average_gain: float  # C4.5's
+    allowed: Flags
+    candidates: Floats
+    level_code: Ints
+    level_branch: Ints
+
+    # By child.
+    n_children: int
+    n_spread: int
+    two_way: bool  # two children share out all the slots
+    lanes_needed: bool
+    child_size: Offsets  # spread slots aside
+    child_start: Offsets
+    child_share: Floats
+    child_label: Ints
+    child_mixed: Flags
+
+
+@struct
+class Scratch:
+    """One thread's working space, and the column that it is scanning."""
+
+    column: int
+    best_gain: float  # among the columns scanned so far
+    bar: float  # a split that gains no more than this is of no interest
+    whole_cost: float  # `whole` is what the split divides: the node, less any missing rows set aside
+    whole_weight: float
+    whole_rows: int
+    min_weight: float
+    missing_left: int  # rows with no value that are on the left in this scan
+    whole: Floats
+    left: Floats
+    missing: Floats  # statistics, then the number of rows, as in `groups`
+
+    groups: Floats  # [group, width + 1]
+    group_value: Floats
+    group_first: Ints  # where the group starts in its lane
+    keys: Floats
+    order: Ints
+    spare: Ints
+    histogram_size: int
+    histogram: Floats  # all zeros between uses
+    branch_of_code: Ints
+    cursor: Offsets
+    spill: Ints
+    spill_fraction: Floats
+    gain_at: Floats
+    fenwick: Floats
+
+    tracing: bool
+    n_traced: int
+    trace: Floats  # [cut, (column, low, high, gain, missing side)]
+
+
+@struct
+class Stack:
+    """Nodes that wait. The top one is last in the arena, and its children may reach as far as `limit`."""
+
+    size: int
+    capacity: int
+    limit: int
+    entries: Offsets
+
+
+@struct
+class Grown:
+    """Nodes in the order in which they were opened; the first has the id `first_id`."""
+
+    first_id: int
+    count: int
+    capacity: int
+    stride: int
+    table: Floats
+    level_count: int
+    level_capacity: int
+    level_code: Ints
+    level_branch: Ints

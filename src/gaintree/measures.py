@@ -1,0 +1,74 @@
+"""Entropy, gain and their kin on encoded data, computed by the engine's own code."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gaintree.data.dataset import Dataset
+from gaintree.grow import Candidate, Settings, examine, prepare
+from gaintree.grow.preparation import is_known
+from gaintree.kernels.criteria import impurity_of
+from gaintree.tree import Floats
+
+
+@dataclass(frozen=True)
+class ColumnScore:
+    """A column's figures for a branch per level, or for its best cut.
+
+    Rows that lack the column are set aside, and `gain` is scaled by `known_share`. For a number, the
+    entropy figures are those of the cut with the best gain, and the Gini index is that of its own best cut.
+    In regression, `gain` is the fall in variance and there is no Gini index.
+    """
+
+    column: int
+    gain: float
+    split_information: float
+    gain_ratio: float
+    gini_index: float | None
+    misclassification: float | None  # the error rate after the split, at its own best cut
+    known_share: float
+    threshold: float | None
+    gini_threshold: float | None
+
+
+def impurity(criterion: str, totals: Sequence[float] | Floats) -> float:
+    """The entropy, gini or misclassification of the given class weights."""
+    return impurity_of(criterion, np.asarray(totals, np.float64))
+
+
+def column_scores(dataset: Dataset) -> list[ColumnScore]:
+    """One score for each of the schema's columns."""
+    classes = dataset.schema.classes
+    criteria = ("entropy", "gini", "misclassification") if classes else ("squared_error",)
+    best: dict[str, dict[int, Candidate]] = {}
+    prepared = prepare(dataset, Settings(criteria[0], multiway=True, missing="spread"))
+    for criterion in criteria:
+        found = examine(prepared.under(Settings(criterion, multiway=True, missing="spread")), list_cuts=False)
+        best[criterion] = {candidate.column: candidate for candidate in found.candidates}
+    weight = np.ones(dataset.n_rows) if dataset.weight is None else dataset.weight
+
+    def score(column: int) -> ColumnScore:
+        known = weight * is_known(dataset.columns[column])
+
+        def after(criterion: str) -> float | None:
+            if not classes:
+                return None
+            if split := best[criterion].get(column):
+                return split.impurity_after
+            return impurity(criterion, np.bincount(dataset.target, known))
+
+        main, by_gini = best[criteria[0]].get(column), best.get("gini", {}).get(column)
+        return ColumnScore(
+            column=column,
+            gain=main.gain if main else 0.0,
+            split_information=main.split_information if main else 0.0,
+            gain_ratio=main.gain / main.split_information if main and main.split_information else 0.0,
+            gini_index=after("gini"),
+            misclassification=after("misclassification"),
+            known_share=float(known.sum() / weight.sum()),
+            threshold=main.threshold if main else None,
+            gini_threshold=by_gini.threshold if by_gini else None,
+        )
+
+    return [score(column) for column in range(len(dataset.schema.columns))]
