@@ -14,7 +14,7 @@ fi
 
 exports_folder=$(mktemp -d)
 chmod 755 "$exports_folder"
-npm install --prefix "$exports_folder/node" --silent --no-audit --no-fund --ignore-scripts mermaid@13 jsdom@29
+npm install --prefix "$exports_folder/node" --silent --no-audit --no-fund --ignore-scripts mermaid@13
 export GAINTREE_NODE_MODULES="$exports_folder/node/node_modules"
 
 exports_postgres() {

@@ -154,7 +154,9 @@ def _convert(source: Any, schema: Schema, categories: Mapping[int, Mapping[Level
     inner = nodes["left_child"] >= 0
     by_levels = inner & np.isin(nodes["feature"], list(categories))
     missing = np.where(inner, nodes["missing_go_to_left"] == 0, STAY).astype(np.int32)
-    listed, level_code, level_branch = np.zeros(len(nodes) + 1, np.int64), [], []
+    listed = np.zeros(len(nodes) + 1, np.int64)
+    level_code: list[int] = []
+    level_branch: list[int] = []
     for node in np.flatnonzero(by_levels).tolist():
         column = nodes["feature"].item(node)
         side_of = dict(
@@ -164,8 +166,8 @@ def _convert(source: Any, schema: Schema, categories: Mapping[int, Mapping[Level
         )
         if side_of.pop(None, missing[node]) != missing[node]:
             raise GaintreeError(
-                f"scikit-learn treats None in {schema.columns[column].name!r} as a level, apart from NaN and "
-                "unseen levels, and to gaintree it is missing. Replace None with NaN or a word, and fit again."
+                f"scikit-learn treats None in {schema.columns[column].name!r} as a level, and to gaintree "
+                "it is missing. Replace None with NaN or a word, and fit again."
             )
         listed[node + 1] = len(side_of)
         level_code += range(len(side_of))

@@ -43,4 +43,9 @@ def export(tree: "Tree", format: str, **options: Any) -> str | bytes:
         if option not in known:
             offer = f"Its options are: {', '.join(known)}." if known else "It takes no options."
             raise GaintreeError(f"The {name} export has no option {option!r}. {offer}")
-    return writer(tree, **options)
+    try:
+        return writer(tree, **options)
+    except UnicodeEncodeError as error:
+        raise GaintreeError(
+            f"{error.object[:80]!r} is not valid Unicode. Read the table in its right encoding and fit again."
+        ) from None

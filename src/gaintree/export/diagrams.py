@@ -37,7 +37,8 @@ def _diagram(tree: Tree, lang: str, max_depth: int | None) -> _Diagram:
         raise GaintreeError(f"max_depth is {max_depth}, which would show nothing. Use 1 or more.")
     phrases, schema = NodePhrases(tree, lang), tree.schema
     asks: dict[int, str] = {}
-    shown, empty, edges = [0], [], []
+    empty: list[_Box] = []
+    shown, edges = [0], []
     for branch in walk(tree, max_depth):
         node = branch.split.node
         asks[node] = inert(schema.columns[branch.condition.column].name)

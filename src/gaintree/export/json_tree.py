@@ -21,7 +21,8 @@ def _write_tests(tests: Tests, n_branches: NDArray[Any]) -> dict[str, Any]:
     by_levels = np.flatnonzero(np.isnan(tests.threshold))
     starts, codes, branches = (a.tolist() for a in (tests.level_start, tests.level_code, tests.level_branch))
     for test, count in zip(by_levels.tolist(), n_branches[by_levels].tolist(), strict=True):
-        tables[test] = table = [[] for _ in range(count)]
+        table: list[list[int]] = [[] for _ in range(count)]
+        tables[test] = table
         for entry in range(starts[test], starts[test + 1]):
             table[branches[entry]].append(codes[entry])
     return {

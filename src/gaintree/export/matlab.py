@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Iterator
+from importlib.resources import files
 from itertools import groupby
 
 from gaintree.errors import GaintreeError
@@ -23,10 +24,14 @@ _KEYWORDS = (
 
 def to_matlab(tree: Tree, name: str = "predict_tree") -> str:
     """The file `name`.m, with `[prediction, probabilities, leaf] = name(data)`."""
-    if not _FUNCTION_NAME.fullmatch(name) or name in _KEYWORDS.split():
+    # A function that took the name of one it calls would call itself.
+    called = re.findall(
+        r"(\w+)\(", files("gaintree.export").joinpath("templates/function.m.jinja").read_text()
+    )
+    if not _FUNCTION_NAME.fullmatch(name) or name in [*_KEYWORDS.split(), *called]:
         raise GaintreeError(
             f"{name!r} cannot name a MATLAB function or its file. Use a letter and then letters, digits and "
-            "underscores, as in predict_tree."
+            "underscores, as in predict_tree, and no name that MATLAB has taken."
         )
     routing, schema = Routing(tree), tree.schema
     position = {column: at + 1 for at, column in enumerate(schema.input_names)}

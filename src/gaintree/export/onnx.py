@@ -29,15 +29,20 @@ class _Builder:
     def __init__(self, taken: list[str]) -> None:
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
-        names = set(taken)
+        self._taken = names = set(taken)
         self._names = (name for number in count() if (name := f"gaintree_{number}") not in names)
 
     def name(self) -> str:
         return next(self._names)
 
+    def output(self, name: str) -> str:
+        while name in self._taken:
+            name += "_"
+        return name
+
     def __call__(self, operator: str, *inputs: Any, to_name: str = "", **attributes: Any) -> str:
         """Add a node. An input that is not a name becomes a constant."""
-        output = to_name or self.name()
+        output = self.output(to_name) if to_name else self.name()
         names = [value if isinstance(value, str) else self.constant(value) for value in inputs]
         self.nodes.append(helper.make_node(operator, names, [output], **attributes))
         return output
@@ -93,9 +98,7 @@ def _cell(op: _Builder, column: Column, missing_text: str) -> str:
     order = np.argsort(levels := np.array(column.levels, np.float64))
     padding = 2 ** unseen.bit_length() - unseen
     ascending = op.constant(np.append(levels[order], [math.inf] * padding))
-    position: Any = op(
-        "ConstantOfShape", op("Shape", column.name), value=numpy_helper.from_array(np.zeros(1, np.int64))
-    )
+    position = op("Expand", 0, op("Shape", column.name))
     for power in reversed(range(unseen.bit_length())):
         onward = op("Add", position, 2**power)
         position = op(
@@ -113,11 +116,11 @@ def _halved(steps: list[Step]) -> list[Step]:
             parts = list(step.parts.items())
             step.parts = {}
             for half in parts[: len(parts) // 2], parts[len(parts) // 2 :]:
-                if len(half) > 1:
+                if len(half) == 1:
+                    step.parts.update(half)
+                else:
+                    step.parts[len(steps)] = 1.0
                     steps.append(Step(step.node, parts=dict(half)))
-                step.parts[len(steps) - 1 if len(half) > 1 else half[0][0]] = (
-                    1.0 if len(half) > 1 else half[0][1]
-                )
     return steps
 
 
@@ -194,7 +197,9 @@ def _answers(op: _Builder, tree: Tree, missing_text: str) -> str:
     body = _loop_body(op, routing, steps, cells, n_rows)
     at, row, weight = op.name(), op.name(), op.name()
     op.nodes.append(
-        helper.make_node("Loop", ["", op.constant(True), *start], [at, row, weight, "leaf"], body=body)
+        helper.make_node(
+            "Loop", ["", op.constant(True), *start], [at, row, weight, op.output("leaf")], body=body
+        )
     )
     answers = op("Gather", tree.value, op("Gather", [step.node for step in steps], at))
     if not routing.spreading:
@@ -221,11 +226,8 @@ def _label(op: _Builder, tree: Tree, probabilities: str) -> int:
 def to_onnx(tree: Tree, missing_text: str = "") -> bytes:
     """A model with an input for each column, and the outputs `prediction`, `probabilities` and `leaf`."""
     names = [column.name for column in tree.schema.columns]
-    for name in names:
-        if name in ("", "prediction", "probabilities", "leaf"):
-            raise GaintreeError(
-                f"An ONNX input cannot be named {name!r}, which the outputs use. Rename the column."
-            )
+    if "" in names:
+        raise GaintreeError("ONNX needs a name for every column. Name the column that has none.")
     if tree.value.nbytes + 200 * tree.n_nodes > _MOST_BYTES:
         raise GaintreeError("An ONNX file holds 2 GiB at most, and this tree needs more. Fit a smaller tree.")
     op = _Builder(names)
@@ -235,11 +237,13 @@ def to_onnx(tree: Tree, missing_text: str = "") -> bytes:
     else:
         op("Identity", answers, to_name="probabilities")
         outputs = [
-            _vector("prediction", _label(op, tree, answers)),
-            helper.make_tensor_value_info("probabilities", _DOUBLE, ["rows", tree.value.shape[1]]),
+            _vector(op.output("prediction"), _label(op, tree, answers)),
+            helper.make_tensor_value_info(op.output("probabilities"), _DOUBLE, ["rows", tree.value.shape[1]]),
         ]
     inputs = [_input(column, missing_text) for column in tree.schema.columns]
-    graph = helper.make_graph(op.nodes, "tree", inputs, [*outputs, _vector("leaf", _INT)], op.constants)
+    graph = helper.make_graph(
+        op.nodes, "tree", inputs, [*outputs, _vector(op.output("leaf"), _INT)], op.constants
+    )
     opsets = [helper.make_opsetid(domain, version) for domain, version in _OPSETS.items()]
     model = helper.make_model(graph, producer_name="gaintree", ir_version=_IR_VERSION, opset_imports=opsets)
     return model.SerializeToString()

@@ -157,7 +157,8 @@ class _Document:
                 "categorical" if column.has_levels else "continuous" if data_type == "double" else "ordinal"
             )
             gap = '<Value value="NaN" property="missing"/>' if data_type == "double" else ""
-            yield f' <DataField name="{_xml(column.name)}" optype="{optype}" dataType="{data_type}">{gap}</DataField>'
+            kind = f'optype="{optype}" dataType="{data_type}"'
+            yield f' <DataField name="{_xml(column.name)}" {kind}>{gap}</DataField>'
 
     def _outputs(self) -> Iterator[str]:
         number = 'optype="continuous" dataType="double"'
@@ -179,9 +180,10 @@ class _Document:
         predicate = _compound(
             "or", [_compound("and", list(map(self._predicate, c))) for c in clause] or ["<True/>"]
         )
-        # Only the places where rows end carry the node's number, since an id must be unique.
-        number = f'id="{node + 1}" ' if isinstance(choice, int) else ""
-        opening = f'{indent}<Node {number}score="{_xml(self.scores[node])}" recordCount="{self.rows[node]!r}">{predicate}'
+        # An inner node can stand twice: once to ask, and once more, below, for the rows that end there.
+        number = f'id="{node + 1}" ' if isinstance(choice, int) else f'id="split {node + 1}" '
+        figures = f'score="{_xml(self.scores[node])}" recordCount="{self.rows[node]!r}"'
+        opening = f"{indent}<Node {number}{figures}>{predicate}"
         if isinstance(choice, int):
             yield f"{opening}{self._distribution(node)}</Node>"
             return
@@ -191,7 +193,7 @@ class _Document:
                 test = _compound(
                     "and", [_simple(self.gaps, "equal", True), _simple(self.chosen, "equal", at)]
                 )
-                yield f' <Node score="{_xml(label)}">{test}{self._distribution(0)}</Node>'
+                yield f' <Node id="blend {at + 1}" score="{_xml(label)}">{test}{self._distribution(0)}</Node>'
         for way, to in choice.arms:
             yield from self._nodes(to, way, indent + " ")
         yield f"{indent}</Node>"

@@ -39,8 +39,8 @@ def to_sql(
     text = query.select(str(table), added, leaf=leaf, proba=proba)
     if engine.longest_query is not None and len(text) > engine.longest_query:
         raise GaintreeError(
-            f"The query would have {len(text):,} characters, and {engine.name} takes {engine.longest_query:,} "
-            "at most. Fit a smaller tree, or export to onnx."
+            f"The query would have {len(text):,} characters, and {engine.name} takes at most "
+            f"{engine.longest_query:,}. Export to onnx, or fit a smaller tree."
         )
     return text
 
@@ -53,7 +53,8 @@ class _Term(NamedTuple):
 
 def _joined(operator: str, terms: Sequence[_Term]) -> _Term:
     parts, stack = [], 0
-    for position, term in enumerate(terms):
+    # The deepest term goes first, where the parser has nothing else to remember.
+    for position, term in enumerate(sorted(terms, key=lambda term: -term.stack)):
         bare = not term.operator or (term.operator, operator) == ("*", "+")
         parts.append(term.text if bare else f"({term.text})")
         stack = max(stack, term.stack + (not bare) + 2 * (position > 0))

@@ -13,6 +13,8 @@ from gaintree.errors import GaintreeError
 from gaintree.export.times import last_microsecond
 from gaintree.schema import Column, Kind, Level
 
+_PUNCTUATION = str.maketrans("", "", '."`[]')
+
 
 @dataclass(frozen=True)
 class Engine:
@@ -39,8 +41,8 @@ ENGINES = {
     for engine in (
         Engine(
             "sqlite",
-            # A table imported from CSV holds numbers as text, and gaps as empty text.
-            number="CAST(NULLIF({0}, '') AS REAL)",
+            # A table imported from CSV holds numbers as text, and a bare cast would read '' or 'NA' as 0.
+            number="IIF(CAST({0} AS NUMERIC) = {0}, CAST({0} AS REAL), NULL)",
             text="CAST({0} AS TEXT) COLLATE BINARY",
             # SQLite's own functions round to milliseconds, so the fraction is taken off and read apart.
             microseconds=(
@@ -143,15 +145,13 @@ class Speller:
     def table(self, table: str) -> str:
         """`name` or `schema.name`, each part quoted or not. Anything else is taken whole, as one name."""
         try:
-            parts = exp.to_table(table, dialect=self.engine.name).parts
+            parsed = exp.to_table(table, dialect=self.engine.name)
         except (SqlglotError, ValueError):
-            parts = []
-        plain = all(isinstance(part, exp.Identifier) for part in parts)
-        if not (
-            parts
-            and plain
-            and ".".join(part.sql(self.engine.name, comments=False) for part in parts) == table
-        ):
+            return self.name(table)
+        parts = parsed.parts
+        # With its quotes and dots taken out, a plain name is its parts and nothing more.
+        named = "".join(part.name for part in parts if isinstance(part, exp.Identifier))
+        if not named or named.translate(_PUNCTUATION) != table.translate(_PUNCTUATION):
             return self.name(table)
         # An unquoted name means what it would in a query: PostgreSQL and Snowflake fold its case.
         fold = {"postgres": str.lower, "snowflake": str.upper}.get(self.engine.name, str)
