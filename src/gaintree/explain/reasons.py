@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaintree import predict
-from gaintree.conditions import Condition, Split, conditions_of, read_split
+from gaintree.conditions import Condition, conditions_of, read_split
 from gaintree.data.dataset import Columns
 from gaintree.schema import MISSING, UNSEEN, Level
 from gaintree.tree import Tree
 
-# Given a column of the schema and a row, the cell as the user gave it. Encoding forgets an unseen level's text.
+# The user's own cell at a column of the schema and a row. Encoding forgets an unseen level's text.
 Original = Callable[[int, int], Any]
 
 
@@ -70,7 +70,7 @@ class Reason:
 
 
 class Tracer:
-    """Explains rows one at a time. Where they end is the router's finding, so it cannot differ from `predict`."""
+    """Explains rows one at a time. The router says where they end, so that cannot differ from `predict`."""
 
     def __init__(self, tree: Tree, columns: Columns, n_rows: int, original: Original | None = None) -> None:
         self._tree = tree
@@ -84,13 +84,13 @@ class Tracer:
         self._starts = np.searchsorted(rows[order], np.arange(n_rows + 1))
         self._answers = predict.answers(tree, columns, n_rows)
         self._labels = None if tree.schema.is_regression else tree.decide(self._answers)
-        self._splits: dict[int, tuple[Split, list[list[Condition]]]] = {}
+        self._splits: dict[int, list[list[Condition]]] = {}
 
-    def _split(self, node: int) -> tuple[Split, list[list[Condition]]]:
-        """A node's split, with the conditions of its test and then of each surrogate."""
+    def _tests(self, node: int) -> list[list[Condition]]:
+        """The conditions of a node's test, and then of each of its surrogates."""
         if node not in self._splits:
             split = read_split(self._tree, node)
-            self._splits[node] = split, [conditions_of(test) for test in (split.test, *split.surrogates)]
+            self._splits[node] = [conditions_of(test) for test in (split.test, *split.surrogates)]
         return self._splits[node]
 
     def _ask(self, conditions: list[Condition], row: int) -> Answered:
@@ -115,7 +115,7 @@ class Tracer:
         return Answered(column, State.UNLISTED, value)
 
     def _turn(self, node: int, to: list[int], row: int) -> Turn:
-        split, (own, *surrogates) = self._split(node)
+        own, *surrogates = self._tests(node)
         cell = self._ask(own, row)
         stand_in = None
         if cell.state is not State.KNOWN and to:

@@ -1,4 +1,4 @@
-"""Sets of rows as the bits of Python integers, which intersect and count 30 rows an instruction."""
+"""Sets of rows as the bits of Python integers, which are quick to intersect and to count."""
 
 from typing import Any
 

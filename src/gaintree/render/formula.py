@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from html import escape
 
 _FRACTION = re.compile(r"\{([^{}/]+)/([^{}/]+)\}")
-_LATEX_TOKEN = re.compile(r"\[(.*?)\]|log2|ln|max|\*|(?<=\d)e([+-]\d+)|(?<=\d),(?=\d)|[()|]")
+_LATEX_TOKEN = re.compile(r"\[(.*?)\]|\^\(1/\w\)|log2|ln|max|\*|(?<=\d)e([+-]\d+)|(?<=\d),(?=\d)|[()|]")
 _LATEX = {"log2": r"\log_2", "ln": r"\ln", "max": r"\max", "*": r"\times", ",": "{,}", "|": r"\vert "}
 _LATEX |= {"(": r"\left(", ")": r"\right)"}
+_POWER = re.compile(r"\^(?:(2)|\((1/\w)\))")
 _WORDS = re.compile(r"[\[\]]")
 
 
@@ -16,7 +17,7 @@ def _latex_token(found: re.Match[str]) -> str:
         return rf"\text{{{found[1]}}}"
     if found[2] is not None:
         return rf"\cdot 10^{{{int(found[2])}}}"
-    return _LATEX[found[0]]
+    return _LATEX.get(found[0]) or f"^{{{found[0][2:-1]}}}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +34,6 @@ class Formula:
 
     def html(self) -> str:
         text = escape(_WORDS.sub("", self.source)).replace("*", "×")
-        text = (
-            re.sub(r"(?<![a-z])-", "−", text).replace("log2", "log<sub>2</sub>").replace("^2", "<sup>2</sup>")
-        )
+        text = re.sub(r"(?<![a-z])-", "−", text).replace("log2", "log<sub>2</sub>")
+        text = _POWER.sub(r"<sup>\1\2</sup>", text)
         return _FRACTION.sub(r"<span class=fraction><span>\1</span><span>\2</span></span>", text)

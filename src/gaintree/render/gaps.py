@@ -13,14 +13,18 @@ SPREADS = Wording(
     "A missing value goes down every branch, in proportion to its rows.",
     "缺失值按各分支的样本比例进入所有分支。",
 )
+SPREADS_BY_WEIGHT = Wording(
+    "A missing value goes down every branch, in proportion to its weight in training.",
+    "缺失值按各分支在训练中的权重比例进入所有分支。",
+)
 STOPS = Wording("An unseen level gets the answer of the node that asks.", "未见过的取值由所在结点直接作答。")
 LARGER = Wording(
-    "A missing value takes the branch with more rows (the first if equal).",
-    "缺失值进入样本较多的分支（相等时取第一个）。",
+    "A missing value takes the branch with more rows (the second if equal).",
+    "缺失值进入样本较多的分支（相等时取第二个）。",
 )
 MARKED_OR_LARGER = Wording(
-    "Where no branch names it, a missing value takes the one with more rows (the first if equal).",
-    "未注明时，缺失值进入样本较多的分支（相等时取第一个）。",
+    "Where no branch names it, a missing value takes the one with more rows (the second if equal).",
+    "未注明时，缺失值进入样本较多的分支（相等时取第二个）。",
 )
 AS_MISSING = Wording("A level that a node does not list counts as missing.", "结点未列出的取值按缺失处理。")
 SURROGATES = Wording(
@@ -39,8 +43,8 @@ def names_missing(tree: Tree, branch: Branch) -> bool:
         return False
     if split.saw_missing:
         return True
-    sizes = tree.rows[split.children.start : split.children.stop].tolist()
-    return split.missing != sizes.index(max(sizes))
+    first = split.children.start
+    return split.missing != (tree.rows.item(first + 1) >= tree.rows.item(first))
 
 
 def gap_notes(tree: Tree, lang: str) -> list[str]:
@@ -52,10 +56,11 @@ def gap_notes(tree: Tree, lang: str) -> list[str]:
     sided = inner & ~listed & (tree.missing >= 0)
     notes = []
     if (inner & ~listed & (tree.missing == SPREAD)).any():
-        notes.append(SPREADS(lang))
+        by_rows = np.allclose(tree.share[1:] * tree.rows[tree.parent[1:]], tree.rows[1:])
+        notes.append((SPREADS if by_rows else SPREADS_BY_WEIGHT)(lang))
     if (sided & ~tree.saw_missing).any():
         first = tree.first_child[sided]
-        usual = tree.missing[sided] == (tree.rows[first + 1] > tree.rows[first])
+        usual = tree.missing[sided] == (tree.rows[first + 1] >= tree.rows[first])
         plain = usual.all() and not (tree.saw_missing.any() or listed.any())
         notes.append((LARGER if plain else MARKED_OR_LARGER)(lang))
     if multiway.any():

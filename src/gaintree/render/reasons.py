@@ -140,7 +140,8 @@ class Reasons(Printable, Sequence[WrittenReason]):
         if reason.probabilities is None or schema.classes is None:
             return f"{inert(schema.target)} = {self._phrases.number(float(reason.answer))}"
         probability = percent_text(reason.probabilities[schema.classes.index(reason.answer)], 1)
-        return f"{inert(schema.target)} = {level_text(reason.answer)}{LIKELY(self.lang, probability=probability)}"
+        likely = LIKELY(self.lang, probability=probability)
+        return f"{inert(schema.target)} = {level_text(reason.answer)}{likely}"
 
     def _account(self, row: int, reason: Reason) -> list[str]:
         """A line for each node that the row meets, set further in below each node that spreads it."""

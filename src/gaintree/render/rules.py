@@ -24,7 +24,7 @@ RATES = Wording(
     "数字均按训练样本统计，区间的置信度为 95%。在新样本上的表现通常会差一些。",
 )
 SHARED = Wording(
-    "A row that lacks a column is shared among the rules that its other values meet, as each node's rows are.",
+    "A row that lacks a column is shared among the rules that it otherwise meets, as each node's rows are.",
     "缺少某列的样本，按各结点的样本比例分配给其余条件都满足的各条规则。",
 )
 UNSEEN_IS_MISSING = Wording(
@@ -213,7 +213,7 @@ class Rules(_RuleSequence):
 
 
 class RuleList(_RuleSequence):
-    """A short ordered list of rules that predicts on its own. The last, with no conditions, is the default."""
+    """A short ordered list of rules that predicts on its own. The last has no conditions: the default."""
 
     def __init__(self, tree: Tree, dataset: Dataset, lang: str) -> None:
         from gaintree.explain.rule_list import simplify

@@ -5,11 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 from gaintree.fitted import SizeCurve
 from gaintree.render.document import Block, Document, Lines, Table
+from gaintree.render.gains import gains_table, gains_text
 from gaintree.render.language import Wording, check_language
 from gaintree.render.phrases import count_text, level_text, number_text, percent_text
 
 if TYPE_CHECKING:
     from gaintree.evaluation.result import Evaluation
+
+__all__ = ["curve_table", "curve_text", "evaluation_table", "evaluation_text", "gains_table", "gains_text"]
 
 ALGORITHMS = {"id3": "ID3", "c45": "C4.5", "cart": "CART", "auto": "Auto"}
 

@@ -1,0 +1,202 @@
+"""The working behind a tree: what the grower saw at each node, and what pruning then decided."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from gaintree import predict
+from gaintree.conditions import Branch, Split, read_split, walk
+from gaintree.data.dataset import Dataset
+from gaintree.errors import GaintreeError
+from gaintree.fitted import Fitted
+from gaintree.grow import Examination, Prepared, Settings, examine, grow, prepare
+from gaintree.learn import learn, settings_for
+from gaintree.progress import report
+from gaintree.prune.decision import Action, Decision, Method
+from gaintree.recipe import Recipe
+from gaintree.tree import WEIGHT, Flags, Floats, Offsets, Tree
+
+# By default, whole levels are shown while they hold no more splits than this.
+MOST_SPLITS = 12
+# Larger nodes do not list the cuts that were tried.
+MOST_ROWS_FOR_CUTS = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class NodeStep:
+    """One node of the tree as it was grown.
+
+    Attributes
+    ----------
+    node : int
+        Its number, from 1: the same as in the final tree, or a higher one if pruning removed it.
+    index : int
+        Its index in `Working.grown`.
+    edge : Branch, or None at the root
+    split : Split, or None at a leaf
+    rows, fractions : array
+        The positions of the training rows that reach it, and how much of each does.
+    found : Examination
+        Its impurity, each column's best split, the winner and the ties, or why it stops.
+    """
+
+    node: int
+    index: int
+    edge: Branch | None
+    split: Split | None
+    rows: Offsets
+    fractions: Floats
+    found: Examination
+
+
+@dataclass(frozen=True, eq=False)
+class Working:
+    dataset: Dataset
+    settings: Settings
+    fitted: Fitted
+    grown: Tree
+    number: Offsets  # of each node of `grown`
+    averaged: Flags  # the columns that count towards C4.5's average gain
+    nodes: list[NodeStep]  # those shown, in the order of an indented listing
+    decisions: list[Decision]  # every one, shown or not
+    depth: int | None  # the levels shown, if there are more
+    node: int | None  # the one node shown
+
+
+def _numbers(grown: Tree, final: Tree) -> Offsets:
+    """A node keeps the number that it has in the final tree. The others follow, level by level."""
+    if grown is final:
+        return np.arange(1, grown.n_nodes + 1)
+    number = np.zeros(grown.n_nodes, np.int64)
+    pending = [(0, 0)]
+    while pending:
+        before, after = pending.pop()
+        number[before] = after + 1
+        if grown.n_children[before] and final.n_children[after]:
+            old, new = read_split(grown, before), read_split(final, after)
+            if old.test == new.test:
+                pending += zip(old.children, new.children, strict=True)
+    gone = number == 0
+    number[gone] = final.n_nodes + 1 + np.arange(gone.sum())
+    return number
+
+
+def _default_depth(tree: Tree) -> int:
+    splits = np.cumsum([(~tree.is_leaf[tier]).sum() for tier in tree.tiers[: MOST_SPLITS + 1]])
+    return max(1, int((splits <= MOST_SPLITS).sum()))
+
+
+def _edges(tree: Tree, depth: int, never_split: set[int]) -> Iterator[Branch]:
+    """The edges into the splits of the top `depth` levels, and into their leaves."""
+    skipped = set(never_split)
+    for edge in walk(tree, depth):
+        if edge.child is not None and edge.split.node in skipped:
+            skipped.add(edge.child)
+        elif edge.child is not None and (edge.depth < depth or tree.is_leaf[edge.child]):
+            yield edge
+
+
+class _Members:
+    """The training rows at any node. Sorted in depth-first order, each subtree's pieces lie together."""
+
+    def __init__(self, tree: Tree, prepared: Prepared) -> None:
+        dataset, usable = prepared.dataset, prepared.usable
+        self._size = size = predict.sum_up(tree, np.ones(tree.n_nodes, np.int64))
+        before = np.cumsum(size) - size
+        self._entry = entry = np.zeros(tree.n_nodes, np.int64)
+        for tier in tree.tiers[1:]:
+            parents = tree.parent[tier]
+            entry[tier] = entry[parents] + 1 + before[tier] - before[tree.first_child[parents]]
+        rows, ends, fractions = predict.reach(tree, dataset.columns, dataset.n_rows)
+        order = np.argsort(entry[ends], kind="stable")
+        if usable is not None:
+            order = order[usable[rows[order]]]
+        self._rows, self._fractions, self._places = rows[order], fractions[order], entry[ends[order]]
+
+    def at(self, node: int) -> tuple[Offsets, Floats]:
+        pieces = slice(
+            *np.searchsorted(self._places, [self._entry[node], self._entry[node] + self._size[node]])
+        )
+        rows, which = np.unique(self._rows[pieces], return_inverse=True)
+        fractions = np.bincount(which, self._fractions[pieces])
+        return rows, np.where(fractions > 1 - 1e-12, 1.0, fractions)
+
+
+def _check_training_rows(tree: Tree, prepared: Prepared) -> None:
+    dataset = prepared.dataset if prepared.usable is None else prepared.dataset.take(prepared.usable)
+    stats = predict.recount(tree, dataset)[1]
+    # A row that no surrogate places may go one way in training and the other way afterwards.
+    nodes = slice(1 if prepared.settings.missing == "surrogate" else None)
+    counted = (nodes, WEIGHT) if tree.schema.is_regression else nodes
+    if not np.allclose(stats[counted], tree.stats[counted], rtol=1e-6, atol=1e-9):
+        raise GaintreeError(
+            "These rows do not give this model's counts, so they cannot show its working. "
+            "Pass the X, y and sample_weight that it was fitted on."
+        )
+
+
+def _was_pruned(recipe: Recipe, fitted: Fitted) -> bool:
+    by_cost = recipe.cp is not None or recipe.ccp_alpha > 0
+    return recipe.algorithm == "c45" or by_cost or fitted.validation_share is not None
+
+
+def _retrace(
+    prepared: Prepared, recipe: Recipe, validation: Dataset | None, fitted: Fitted | None
+) -> tuple[Fitted, Tree, list[Decision]]:
+    """The fit, the tree as it was grown, and the decisions that led from one to the other."""
+    decisions: list[Decision] = []
+    if fitted is not None:
+        _check_training_rows(fitted.tree, prepared)
+    if fitted is None or (recipe.algorithm != "auto" and _was_pruned(recipe, fitted)):
+        again = learn(prepared.dataset, recipe, validation, decisions)
+        fitted = fitted or again
+    return fitted, grow(prepared) if decisions and recipe.algorithm != "auto" else fitted.tree, decisions
+
+
+def _index_of(node: int, number: Offsets, final: Tree) -> int:
+    if node in number:
+        return int(np.argmax(number == node))
+    if 1 <= node <= final.n_nodes:
+        raise GaintreeError(
+            f"Node {node} took its place when pruning raised a subtree, so it has no step of its own. "
+            "Show the steps by depth to see where it was grown."
+        )
+    raise GaintreeError(f"There is no node {node}. The nodes are numbered from 1 to {number.max()}.")
+
+
+def work_out(
+    dataset: Dataset,
+    recipe: Recipe,
+    validation: Dataset | None = None,
+    fitted: Fitted | None = None,
+    depth: int | None = None,
+    node: int | None = None,
+) -> Working:
+    """Examine the top `depth` levels of the tree that the recipe grows, or the one node numbered `node`."""
+    settings = settings_for(recipe, dataset)
+    prepared = prepare(dataset, settings)
+    fitted, grown, decisions = _retrace(prepared, recipe, validation, fitted)
+    number = _numbers(grown, fitted.tree)
+    edges: list[Branch | None]
+    if node is None:
+        depth = depth or _default_depth(grown)
+        refused = {d.node for d in decisions if d.method is Method.PRE_PRUNING and d.action is Action.PRUNE}
+        edges = [None, *_edges(grown, depth, refused)]
+    else:
+        index, depth = _index_of(node, number, fitted.tree), None
+        edges = [next((edge for edge in walk(grown, grown.depth.item(index)) if edge.child == index), None)]
+    members, nodes = _Members(grown, prepared), []
+    for done, edge in enumerate(edges):
+        report("Working out the steps", done, len(edges))
+        index = 0 if edge is None else edge.child or 0
+        rows, fractions = members.at(index)
+        pieces = None if (fractions == 1).all() else fractions
+        found = examine(prepared, rows, pieces, grown.depth.item(index), len(rows) <= MOST_ROWS_FOR_CUTS)
+        split = None if grown.is_leaf[index] else read_split(grown, index)
+        nodes.append(NodeStep(number.item(index), index, edge, split, rows, fractions, found))
+    report("Working out the steps", len(edges), len(edges))
+    if depth is not None and depth >= len(grown.tiers) - 1:
+        depth = None
+    averaged = ~np.asarray(prepared.source.many_valued, np.bool_)
+    return Working(dataset, settings, fitted, grown, number, averaged, nodes, decisions, depth, node)

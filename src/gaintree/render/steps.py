@@ -1,0 +1,138 @@
+"""The worked steps as users get them."""
+
+from collections.abc import Iterator
+from numbers import Integral
+
+from gaintree.data.dataset import Dataset
+from gaintree.errors import GaintreeError
+from gaintree.explain.steps import NodeStep, Working, work_out
+from gaintree.fitted import Fitted
+from gaintree.prune.decision import Action, Decision
+from gaintree.recipe import Recipe
+from gaintree.render.document import Block, Lines, Printable
+from gaintree.render.language import Wording, check_language
+from gaintree.render.phrases import NodePhrases, inert
+from gaintree.render.step_formulas import Arithmetic
+from gaintree.render.step_nodes import NodeWriter
+from gaintree.render.step_pruning import pruning_blocks
+from gaintree.render.tables import ALGORITHMS
+
+TITLE = Wording("How {algorithm} learns {target}", "{algorithm} 学习 {target} 的计算过程")
+BY_GAIN = Wording(
+    "{algorithm} on {target}. A split's gain is the node's {impurity} less its branches', weighted by their rows.",
+    "用 {algorithm} 学习 {target}。划分的增益 = 结点的{impurity} - 各分支{impurity}的加权平均。",
+)
+BY_TWOING = Wording(
+    "{algorithm} on {target}. A split's gain is twice its twoing value, which with two classes is the fall in Gini.",
+    "用 {algorithm} 学习 {target}。划分的增益是 twoing 值的两倍，只有两类时等于基尼值的减少量。",
+)
+BY_RATIO = Wording(
+    "Columns are compared by gain over split information.", "各属性按增益率（增益 / 固有值）比较。"
+)
+BY_SEARCH = Wording(
+    "The tables show each column's best single step. The search looks further ahead, and may choose another.",
+    "表中是各属性只看一步时的最优划分。搜索会看得更远，因此可能另有选择。",
+)
+ROUNDING = Wording(
+    "Figures are rounded only for printing, so a sum of them can be off in the last digit.",
+    "数字只在显示时舍入，因此用显示的数字验算时，末位可能略有出入。",
+)
+MORE = Wording(
+    "Shown: the top {n} of {levels} levels. For more, use --depth N, or --node N for one node"
+    " (depth= and node= in Python).",
+    "以上是 {levels} 层中的前 {n} 层。用 --depth N 查看更多层，或用 --node N 查看单个结点（Python 中为 depth= 和 node=）。",
+)
+
+_MOST_DECIMALS = 15
+
+
+class Steps(Printable):
+    """The calculation at each node. Print it, or call `to_markdown` or `to_html`.
+
+    Attributes
+    ----------
+    nodes : list of NodeStep
+        The nodes shown, with every figure unrounded.
+    decisions : list of Decision
+        What pruning decided, at every node.
+    """
+
+    def __init__(self, working: Working, lang: str, decimals: int, show_rows: bool) -> None:
+        self.lang = lang
+        self.nodes: list[NodeStep] = working.nodes
+        self.decisions: list[Decision] = working.decisions
+        self._working, self._show_rows = working, show_rows
+        self._sums = Arithmetic(working.settings, working.grown.schema.is_regression, lang, decimals)
+        self._names = {
+            "algorithm": ALGORITHMS[working.fitted.recipe.algorithm],
+            "target": inert(working.grown.schema.target),
+        }
+
+    def _title(self) -> str:
+        return TITLE(self.lang, **self._names)
+
+    def _opening(self) -> Iterator[str]:
+        lang, sums = self.lang, self._sums
+        yield (BY_TWOING if sums.criterion == "twoing" else BY_GAIN)(
+            lang, impurity=sums.impurity_name, **self._names
+        )
+        if sums.by_ratio:
+            yield BY_RATIO(lang)
+        if self._working.fitted.recipe.algorithm == "auto":
+            yield BY_SEARCH(lang)
+        yield ROUNDING(lang)
+
+    def _blocks(self) -> Iterator[Block]:
+        working = self._working
+        phrases = NodePhrases(working.grown, self.lang)
+        undone = {made.node for made in self.decisions if made.action is not Action.KEEP}
+        yield Lines([*self._opening()])
+        for step in self.nodes:
+            yield from NodeWriter(
+                working, step, phrases, self._sums, self._show_rows, step.index in undone
+            ).blocks()
+        yield from pruning_blocks(working, self._sums)
+        if working.depth is not None:
+            yield Lines([MORE(self.lang, n=working.depth, levels=len(working.grown.tiers) - 1)])
+
+
+def steps(
+    dataset: Dataset,
+    recipe: Recipe,
+    lang: str = "en",
+    *,
+    validation: Dataset | None = None,
+    fitted: Fitted | None = None,
+    depth: int | None = None,
+    node: int | None = None,
+    decimals: int = 3,
+    show_rows: bool = True,
+) -> Steps:
+    """The working of the tree that `recipe` learns from `dataset`.
+
+    Parameters
+    ----------
+    validation : Dataset, optional
+        The rows for hold-out pruning.
+    fitted : Fitted, optional
+        The fit, if it is at hand.
+    depth : int, optional
+        Show this many levels of splits. By default, as many levels as hold 12 splits.
+    node : int, optional
+        Show only the node of this number, with nothing abridged.
+    decimals : int
+    show_rows : bool
+        False leaves out what would give away single rows: their numbers and targets, the cuts tried, and the
+        branches of losing columns where those are very small.
+    """
+    check_language(lang)
+    for name, value in ("depth", depth), ("node", node), ("decimals", decimals):
+        if value is not None and not (isinstance(value, Integral) and value >= 1):
+            raise GaintreeError(f"{name} must be a whole number of 1 or more, not {value!r}.")
+    if decimals > _MOST_DECIMALS:
+        raise GaintreeError(
+            f"decimals is {decimals}, more than a number holds. Use at most {_MOST_DECIMALS}."
+        )
+    if depth is not None and node is not None:
+        raise GaintreeError("depth shows the top levels and node shows one node. Give only one of them.")
+    return Steps(work_out(dataset, recipe, validation, fitted, depth, node), lang, decimals, show_rows)
