@@ -10,6 +10,9 @@ from gaintree.data.files.words import blank_out, is_gap_word, tidy, trim
 
 Style = NumberStyle | DateStyle
 
+_MICROSECONDS_A_DAY = 86_400_000_000
+_SPREAD = 4000  # cells looked at first, from all along a column
+
 
 def convert(cells: pl.Series, style: Style, gaps: Sequence[str]) -> tuple[pl.Series, pl.Series]:
     """Text cells as numbers or dates, and the positions of those that are neither that nor a gap."""
@@ -31,8 +34,8 @@ def convert(cells: pl.Series, style: Style, gaps: Sequence[str]) -> tuple[pl.Ser
         values = values.rechunk().scatter(rest, found.cast(values.dtype)[which])
     if isinstance(style, NumberStyle):
         return without_gap_numbers(values, gaps), unread
-    days = values.cast(pl.Date)
-    return days if (days.cast(values.dtype) == values).all() else values, unread
+    has_times = (values.to_physical() % _MICROSECONDS_A_DAY != 0).any()
+    return values if has_times else values.cast(pl.Date), unread
 
 
 def without_gap_numbers(values: pl.Series, gaps: Sequence[str]) -> pl.Series:
@@ -48,8 +51,13 @@ def without_gap_numbers(values: pl.Series, gaps: Sequence[str]) -> pl.Series:
 
 
 def convert_text(cells: pl.Series, gaps: Sequence[str]) -> tuple[pl.Series, pl.Series]:
-    """Tidy text cells, and their distinct values. A column that is already tidy is not copied."""
-    distinct = cells.unique().drop_nulls()
+    """Tidy text cells, and their levels unless they are free text. A tidy column is not copied."""
+    spread = cells.gather_every(len(cells) // _SPREAD + 1).unique()
+    if len(cells) > 10 * _SPREAD and len(spread) > 0.95 * _SPREAD:
+        return tidy(cells, gaps), cells.clear()
+    # Counting hashes is twice as quick as collecting the values, and often shows that none was missed.
+    is_complete = len(cells) < _SPREAD or cells.hash().n_unique() == len(spread)
+    distinct = (spread if is_complete else cells.unique()).drop_nulls()
     tidied = tidy(distinct, gaps)
     changed = distinct.ne_missing(tidied)
     if not changed.any():

@@ -1,6 +1,7 @@
 """Dates as people write them: 2024-01-31, 31/01/2024, 1/31/24, 31 Jan 2024 and 2024年1月31日."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 import polars as pl
 
@@ -20,6 +21,7 @@ _REORDERED = {
     "mdy": f"{_THIRD}-{_FIRST}-{_SECOND}",
     "ymd": f"{_FIRST}-{_SECOND}-{_THIRD}",
 }
+_ISO = ("%Y-%m-%d", *(f"%Y-%m-%d{t}%H:%M:%S{fraction}" for fraction in ("", "%.f") for t in " T"))
 _CLOCKS = ("", " %H:%M:%S%.f", " %H:%M", " %I:%M:%S%.f%p", " %I:%M%p", " %H:%M:%S%.f%#z", " %H:%M%#z")
 
 
@@ -33,7 +35,7 @@ class DateStyle:
     def quickly(self, cells: pl.Series) -> pl.Series:
         if self.iso is None:
             return pl.Series(cells.name, dtype=pl.Datetime("us")).extend_constant(None, len(cells))
-        return _in_range(cells.str.to_datetime(self.iso, time_unit="us", strict=False))
+        return _in_range(cells.str.to_datetime(self.iso, time_unit="us", strict=False, cache=False))
 
     def fully(self, cells: pl.Series) -> pl.Series:
         """Trimmed cells as moments; null for those that are no date in this style."""
@@ -65,12 +67,12 @@ class DateStyle:
 
 def _in_range(moments: pl.Series) -> pl.Series:
     """`%Y` also takes the 01 of 01-02-03 for a year."""
-    odd = ~moments.dt.year().is_between(1000, 9999)
+    odd = ~moments.is_between(datetime(1000, 1, 1), datetime.max)
     return moments.scatter(odd.arg_true(), None) if odd.any() else moments
 
 
 def iso_format(sample: pl.Series) -> str | None:
-    for form in ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f"):
+    for form in _ISO:
         if not DateStyle(iso=form).quickly(sample).has_nulls():
             return form
     return None

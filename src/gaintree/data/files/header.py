@@ -142,11 +142,12 @@ def _looks_like_data(row: Row, body: Sequence[Row]) -> bool:
         if not below or not _known([row], at):
             continue
         if _FIGURE.fullmatch(cell) and (_are_figures(below) or cell in below):
-            like_data += not in_sequence
+            like_data += 0 if in_sequence else 2
         elif _are_figures(below):
             return False
         elif cell in below:
             like_data += 1
         elif 2 * len(set(below)) <= len(below):
             like_name += 1
-    return like_data > 2 * like_name and 2 * like_data >= min(sum(map(bool, row)), 500)
+    telling = sum(map(bool, row[:500])) - in_sequence * len(figures)
+    return like_data > 2 * like_name and 2 * like_data >= telling

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -15,6 +16,9 @@ from gaintree.data.files.words import GAPS, alike_levels, are_one_word, is_gap_w
 from gaintree.errors import GaintreeError
 from gaintree.threads import in_parallel, thread_count
 
+if TYPE_CHECKING:
+    from gaintree.fitted import FileHabits
+
 _SAMPLE = 2000
 _FEW = 10  # distinct values that could as well be a list of levels
 _MOST_NOTES = 8
@@ -27,7 +31,7 @@ class ColumnReader:
     `usual` is how an earlier file, such as a model's training file, spelt numbers and dates.
     """
 
-    def __init__(self, table: RawTable, options: ReadOptions, usual: ReadOptions | None = None) -> None:
+    def __init__(self, table: RawTable, options: ReadOptions, usual: "FileHabits | None" = None) -> None:
         self.table, self.options, self.usual = table, options, usual or ReadOptions()
         self.gaps = (*GAPS, *table.gaps, *options.na_values, *self.usual.na_values)
         self.styles: dict[str, Style] = {}
@@ -129,7 +133,7 @@ class ColumnReader:
 
     def choose_style(self, name: str, sample: pl.Series) -> Style | None:
         """How to read a column with these trimmed cells, none of them a gap; None for text."""
-        distinct = sample.unique()
+        distinct = sample.unique(maintain_order=True)
         if 2 * distinct.str.contains(r"\d").sum() < max(len(distinct), 1):
             return None
         looks_dated = 2 * distinct.str.contains(dates.SHAPE).sum() >= len(distinct)
@@ -147,7 +151,7 @@ class ColumnReader:
         marks = {style.decimal for style in styles if isinstance(style, NumberStyle) and not style.whole}
         is_dated = any(isinstance(style, DateStyle) and not style.iso for style in styles)
         return (
-            self.options.decimal or ("," if "," in marks else None),
+            self.options.decimal or ("," if "," in (*marks, self.table.decimal) else None),
             self.options.date_order or (self._order_elsewhere if is_dated else None),
         )
 
@@ -155,7 +159,11 @@ class ColumnReader:
         """Known cells from all along the column."""
         cells = cells.drop_nulls()
         spread = self._known(cells.gather_every(len(cells) // _SAMPLE + 1))
-        return spread if len(spread) >= min(len(cells), _FEW) else self._known(cells.unique()).head(_SAMPLE)
+        return (
+            spread
+            if len(spread) >= min(len(cells), _FEW)
+            else self._known(cells.unique(maintain_order=True)).head(_SAMPLE)
+        )
 
     def _known(self, cells: pl.Series) -> pl.Series:
         cells = trim(cells, self.gaps).drop_nulls()
@@ -226,7 +234,7 @@ class ColumnReader:
 
     @cached_property
     def _mark_elsewhere(self) -> str | None:
-        found = {"."} if self.table.separator and pl.Float64 in self.table.cells.dtypes else set()
+        found = {self.table.decimal} - {None}
         for sample in self._samples():
             if _surely_has_points(sample):
                 found.add(".")
@@ -257,7 +265,7 @@ class ColumnReader:
         return True
 
     def _judge_strays(self, name: str, values: pl.Series, unread: pl.Series) -> None:
-        """Refuse words that are slips among numbers or dates. Others, as in 1, 2, 3+, make the column text."""
+        """Refuse slips among numbers or dates. Other words, as in 1, 2, 3+, make the column text."""
         kind = "numbers" if values.dtype.is_numeric() else "dates"
         known = values.drop_nulls()
         words = trim(self.cells(name)[unread])

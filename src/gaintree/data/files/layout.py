@@ -27,7 +27,7 @@ class Layout:
 
 def sniff_layout(head: str, source: str, options: ReadOptions, expected: Collection[str] = ()) -> Layout:
     """The layout of a file that starts with the whole lines `head`."""
-    if head.count("\0") > len(head) // 4 or re.search("[\x01-\x08]{2}|^%PDF-", head):
+    if head.count("\0") > len(head) // 4 or re.search("[\x01-\x08]{2}|^%PDF-", head[:4096]):
         raise GaintreeError(
             f"{source} is not a table in plain text. Save it as CSV, xlsx or Parquet or, if it is UTF-16 "
             "with no byte-order mark, pass --encoding utf-16-le."
@@ -42,11 +42,11 @@ def sniff_layout(head: str, source: str, options: ReadOptions, expected: Collect
         ends.append(reader.line_num)
     if hint:
         rows[0] = []
-    header = find_header(rows, source, options.header, expected)
     quoted = head.startswith('"')
-    body = [row for row in rows[header.start :] if row]
-    if quoted and header.row == 0 and _has_row_names(header, body):
-        header = headed(0, ["", *header.headings])
+    if quoted and options.header is not False and _has_row_names(rows):
+        header = headed(0, ["", *rows[0]])
+    else:
+        header = find_header(rows, source, options.header, expected)
     return Layout(
         separator, header, ends[header.start], spaced, ("NA",) if quoted and _is_from_r(head) else ()
     )
@@ -70,7 +70,7 @@ def _choose_separator(head: str) -> str:
     if len(candidates) > 1:
         import clevercsv  # slow to import, so asked only when there is a choice
 
-        sample = "".join(islice(_lines(head), 60))[:20_000]
+        sample = "".join(islice(_lines(head), 60))[:20_000].replace("\0", "")
         dialect = clevercsv.Sniffer().detect(sample, delimiters=candidates)
         if dialect is not None and dialect.delimiter in candidates:
             return dialect.delimiter
@@ -82,9 +82,10 @@ def _choose_separator(head: str) -> str:
     return next((mark for mark in _SEPARATORS if lines and mark in lines[0]), ",")
 
 
-def _has_row_names(header: Header, body: list[list[str]]) -> bool:
+def _has_row_names(rows: list[list[str]]) -> bool:
     """R's `write.table` puts no heading over its row names."""
-    if {len(row) for row in body} != {len(header.names) + 1}:
+    body = [row for row in rows[1:] if row]
+    if len(rows[0]) < 2 or {len(row) for row in body} != {len(rows[0]) + 1}:
         return False
     return len({row[0] for row in body}) == len(body) and any(row[-1] for row in body)
 

@@ -38,7 +38,8 @@ class NumberStyle:
         grouped = rf"[1-9][0-9]{{0,2}}(?:{grouping}[0-9]{{2}})*(?:{grouping}[0-9]{{3}})+"
         if other == ".":  # lakhs and crores go with a decimal point only
             grouped = rf"[1-9][0-9]{{0,2}}(?:{grouping}[0-9]{{3}})+"
-        shape = rf"(?i)^([-+]?(?:(?:{grouped}|[0-9]*)(?:[{self.decimal}][0-9]*)?(?:e[-+]?[0-9]+)?|inf(?:inity)?))$"
+        finite = rf"(?:{grouped}|[0-9]*)(?:[{self.decimal}][0-9]*)?(?:e[-+]?[0-9]+)?"
+        shape = rf"(?i)^([-+]?(?:{finite}|inf(?:inity)?))$"
         number = (
             pl.first()
             .str.normalize("NFKC")

@@ -23,6 +23,7 @@ class RawTable:
     header: Header | None = None  # None for formats that name their columns themselves
     separator: str | None = None
     gaps: tuple[str, ...] = ()  # words that this file's writer uses for a missing value in any column
+    decimal: str | None = None  # the mark of the columns that a quick parse made numbers
 
     def where(self, keep: pl.Series) -> "RawTable":
         return (
@@ -67,7 +68,11 @@ def empty_rows(cells: pl.DataFrame) -> pl.Series:
     """The positions of the rows that hold nothing."""
     empty = None
     for column in sorted(cells, key=lambda column: column.dtype == pl.String):
-        empty = is_blank(column).arg_true() if empty is None else empty.filter(is_blank(column[empty]))
+        if empty is None:  # a quick first sieve: text that starts with a space, or nothing
+            empty = (
+                (column < "!").fill_null(True) if column.dtype == pl.String else column.is_null()
+            ).arg_true()
+        empty = empty.filter(is_blank(column[empty]))
         if empty.is_empty():
             break
     return pl.Series(dtype=pl.UInt32) if empty is None else empty
@@ -113,6 +118,12 @@ def _without_repeated_headers(table: RawTable) -> RawTable:
         if again.is_empty():
             return table
         again = again.filter(column[again].fill_null("").str.strip_chars(PADDING) == heading.strip(PADDING))
+    # Under names such as a and b, or 0 and 1, a row of data can be just like the header.
+    pairs = zip(cells, table.headings, strict=True)
+    if not any(
+        re.search(r"[^\W\d]", name) and (column == name).sum() == len(again) for column, name in pairs
+    ):
+        return table
     if len(again):
         note(f"Left out {counted(len(again), 'repeat')} of the header, first in row {table.rows[again[0]]}.")
     return without_rows(table, again)

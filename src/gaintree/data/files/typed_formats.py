@@ -45,7 +45,7 @@ def read_arff(source: Source, options: ReadOptions) -> RawTable:
     columns = []
     for position, (name, declared) in enumerate(parsed["attributes"]):
         plain = pl.Float64() if declared == "NUMERIC" else pl.String()
-        dtype = pl.Enum(dict.fromkeys(filter(None, declared))) if isinstance(declared, list) else plain
+        dtype = pl.Enum([*dict.fromkeys(filter(None, declared))]) if isinstance(declared, list) else plain
         columns.append(pl.Series(name, [row[position] for row in parsed["data"]], dtype, strict=False))
     return _table(source, "ARFF", pl.DataFrame(columns))
 

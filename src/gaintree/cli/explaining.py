@@ -1,0 +1,63 @@
+"""Commands that show the calculation: gains and steps."""
+
+from typing import Annotated
+
+from typer import Option
+
+from gaintree.cli.options import ColumnOptions, Data, FileOptions, Format, Lang, Output
+from gaintree.cli.outputs import check_outputs, deliver_document
+from gaintree.cli.recipes import TEXTBOOK_ALGORITHM, RecipeOptions, algorithm_option, prepare_job
+from gaintree.errors import GaintreeError
+
+
+def gains(
+    data: Data,
+    columns: ColumnOptions,
+    file: FileOptions,
+    lang: Lang = "en",
+    format: Format = None,
+    output: Output = None,
+) -> None:
+    """Print each column's gain, gain ratio and Gini index."""
+    from gaintree.measures import column_scores
+    from gaintree.render.tables import gains_table
+
+    check_outputs([output], [data])
+    dataset = columns.training(data, file, prefer_classes=True).dataset
+    if dataset.schema.is_regression:
+        raise GaintreeError(
+            f"The target {dataset.schema.target!r} looks continuous, and gains are measured on classes. "
+            "`gaintree steps --algorithm cart --depth 1` compares the columns for a number; "
+            "--task classification takes each value as a class."
+        )
+    deliver_document(gains_table(column_scores(dataset), dataset.schema, lang), format, output)
+
+
+def steps(
+    data: Data,
+    columns: ColumnOptions,
+    tree: RecipeOptions,
+    file: FileOptions,
+    algorithm: Annotated[str | None, algorithm_option(TEXTBOOK_ALGORITHM)] = None,
+    depth: Annotated[int | None, Option(metavar="N", help="Show the top N levels.")] = None,
+    node: Annotated[int | None, Option(metavar="N", help="Show only this node.")] = None,
+    decimals: Annotated[int, Option(metavar="N", help="Decimals of each figure.")] = 3,
+    lang: Lang = "en",
+    format: Format = None,
+    output: Output = None,
+) -> None:
+    """Show the calculation at each node, as a textbook does."""
+    from gaintree.render.steps import steps as worked_steps
+
+    check_outputs([output], [data, tree.validation])
+    job = prepare_job(data, algorithm, TEXTBOOK_ALGORITHM, file, columns, tree)
+    document = worked_steps(
+        job.dataset,
+        job.recipes[0],
+        lang,
+        validation=job.validation,
+        depth=depth,
+        node=node,
+        decimals=decimals,
+    )
+    deliver_document(document, format, output)

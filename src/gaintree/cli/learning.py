@@ -1,0 +1,170 @@
+"""Commands that learn from a table: demo, fit and evaluate."""
+
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from gaintree.cli import console
+from gaintree.cli.models import collapsed, load, node_numbers
+from gaintree.cli.options import (
+    ColumnOptions,
+    Data,
+    FileOptions,
+    Format,
+    Lang,
+    Output,
+    PictureOptions,
+    ReportFolds,
+    TextOptions,
+)
+from gaintree.cli.outputs import check_outputs, deliver, deliver_document, wrote
+from gaintree.cli.recipes import (
+    DEFAULT_ALGORITHM,
+    TEXTBOOK_ALGORITHM,
+    RecipeOptions,
+    algorithm_option,
+    prepare_job,
+)
+from gaintree.errors import GaintreeError
+
+Plot = Annotated[str | None, Option(metavar="FILE", help="Draw the tree to an .svg or .png file.")]
+Report = Annotated[str | None, Option(metavar="FILE", help="Write a one-file HTML report.")]
+
+
+def demo(
+    name: Annotated[
+        Literal["watermelon", "tennis", "mushroom"], Argument(help="The shipped table to learn from.")
+    ] = "watermelon",
+    lang: Lang = "en",
+    plot: Plot = None,
+    report: Report = None,
+    save_data: Annotated[
+        str | None, Option(metavar="FILE", help="Also save the table, to try the other commands on.")
+    ] = None,
+) -> None:
+    """See a tree learnt from a textbook's table."""
+    from gaintree import datasets
+    from gaintree.data.files.options import ReadOptions
+    from gaintree.data.read import read_cells
+    from gaintree.data.write import write_table
+
+    path = str(datasets.path(name))
+    check_outputs([save_data, plot, report], [path], tables=True)
+    console.tell(datasets.CREDITS[name])
+    fit(
+        path, ColumnOptions(), RecipeOptions(), TextOptions(), PictureOptions(), FileOptions(),
+        algorithm=TEXTBOOK_ALGORITHM, plot=plot, report=report, lang=lang,
+    )  # fmt: skip
+    if save_data is None:
+        console.tell(f"Next: gaintree demo {name} --save-data {name}.csv, then gaintree steps {name}.csv")
+    else:
+        write_table(read_cells(path, ReadOptions(), as_typed=True).cells, save_data)
+        wrote(save_data)
+
+
+def fit(
+    data: Data,
+    columns: ColumnOptions,
+    tree: RecipeOptions,
+    text: TextOptions,
+    picture: PictureOptions,
+    file: FileOptions,
+    algorithm: Annotated[str | None, algorithm_option(DEFAULT_ALGORITHM)] = None,
+    output: Annotated[
+        str | None, Option("--output", "-o", metavar="MODEL", help="Save the model as JSON.")
+    ] = None,
+    plot: Plot = None,
+    report: Report = None,
+    folds: ReportFolds = 10,
+    collapse: Annotated[list[str] | None, Option(metavar="NODE,...", help="Make these nodes leaves.")] = None,
+    lang: Lang = "en",
+) -> None:
+    """Learn a tree from a table and print it.
+
+    The target is the last column unless --target names another.
+    """
+    from gaintree.cli.training_score import training_score_text
+
+    check_outputs([output, plot, report], [data, tree.validation])
+    nodes = node_numbers(collapse or [])
+    if plot is not None:
+        from gaintree.render.picture import check_picture_path
+
+        check_picture_path(plot)
+    job = prepare_job(data, algorithm, DEFAULT_ALGORITHM, file, columns, tree)
+    fitted = collapsed(job.fit(), nodes)
+
+    # What can still fail comes first, so that a mistake leaves an earlier model as it was.
+    page = None
+    if report is not None:
+        from gaintree.render.report import report_html
+
+        page = report_html(fitted, job.dataset, lang, folds)
+    if plot is not None:
+        from gaintree.render.picture import plot as draw
+
+        draw(fitted.tree, plot, lang, text.depth, direction=picture.direction, font=picture.font)
+        wrote(plot)
+    if page is not None:
+        deliver(page, report)
+    if output is not None:
+        from gaintree.export.model_file import save
+
+        save(fitted, output)
+        wrote(output)
+    text.print(fitted, lang)
+    console.say("\n" + training_score_text(fitted, job.dataset, lang))
+
+
+def evaluate(
+    data: Data,
+    columns: ColumnOptions,
+    tree: RecipeOptions,
+    file: FileOptions,
+    algorithm: Annotated[
+        list[str] | None,
+        Option(
+            "--algorithm",
+            "-a",
+            metavar="NAME,...",
+            help="One algorithm, several to set side by side, or all.",
+        ),
+    ] = None,
+    model: Annotated[
+        str | None, Option("--model", metavar="MODEL", help="Test this saved model on DATA.")
+    ] = None,
+    folds: Annotated[
+        int | None, Option(metavar="N", help="Folds of cross-validation. By default 10.")
+    ] = None,
+    lang: Lang = "en",
+    format: Format = None,
+    output: Output = None,
+) -> None:
+    """Score by cross-validation, or test a saved model.
+
+    Every score stands beside that of always giving the commonest class, or the mean.
+    """
+    from gaintree import evaluation
+    from gaintree.render.tables import evaluation_table
+
+    check_outputs([output], [data, model, tree.validation])
+    if model is None:
+        named = [name.strip() for names in algorithm or () for name in names.split(",")]
+        job = prepare_job(data, named, DEFAULT_ALGORITHM, file, columns, tree)
+        seed, folds = tree.random_state or 0, 10 if folds is None else folds
+        results = [
+            evaluation.cross_validate(job.dataset, recipe, folds, seed, validation=job.validation)
+            for recipe in job.recipes
+        ]
+    else:
+        settings = {**vars(tree), **vars(columns), "algorithm": algorithm, "folds": folds}
+        for name, value in settings.items():
+            if value is not None and name not in ("target", "weight", "n_jobs"):
+                raise GaintreeError(
+                    f"--{name.replace('_', '-')} is for fitting, and --model tests a tree as it was saved. "
+                    "Leave out one of the two."
+                )
+        fitted = load(model)
+        dataset = file.labelled(data, fitted.tree.schema, fitted.habits, columns.roles())
+        results = [evaluation.evaluate_model(fitted.tree, dataset)]
+    deliver_document(evaluation_table(results, lang), format, output)

@@ -1,0 +1,227 @@
+"""Commands on a saved model: show, rules, plot, report, collapse and export."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from gaintree.cli.options import (
+    Data,
+    FileOptions,
+    Format,
+    Lang,
+    ModelFile,
+    Output,
+    PictureOptions,
+    ReportFolds,
+    TargetOptions,
+    TextOptions,
+)
+from gaintree.cli.outputs import check_outputs, deliver, deliver_document, wrote
+from gaintree.errors import GaintreeError
+
+if TYPE_CHECKING:
+    from gaintree.data.dataset import Dataset
+    from gaintree.fitted import Fitted
+
+
+def load(model: str) -> "Fitted":
+    from gaintree.export import model_file
+
+    return model_file.load(model)
+
+
+def training_rows(path: str, fitted: "Fitted", file: FileOptions, target: TargetOptions) -> "Dataset":
+    from gaintree.schema import UNSEEN
+
+    schema = fitted.tree.schema
+    dataset = file.labelled(path, schema, fitted.habits, target.roles())
+    if not schema.is_regression and (dataset.target == UNSEEN).any():
+        raise GaintreeError(
+            f"{path} holds a class that the model never saw. Give the table it was fitted on."
+        )
+    return dataset
+
+
+def node_numbers(values: list[str]) -> list[int]:
+    parts = [part.strip() for value in values for part in value.split(",")]
+    if wrong := [part for part in parts if not part.isdecimal()]:
+        raise GaintreeError(
+            f"{wrong[0]!r} is not a node. Give a number that the printed tree has in brackets."
+        )
+    return list(map(int, parts))
+
+
+def collapsed(fitted: "Fitted", nodes: list[int]) -> "Fitted":
+    from gaintree.model import Model
+
+    return Model(fitted).collapse(*nodes).fitted_ if nodes else fitted
+
+
+def show(model: ModelFile, text: TextOptions, lang: Lang = "en") -> None:
+    """Print a saved tree."""
+    text.print(load(model), lang)
+
+
+def rules(
+    model: ModelFile,
+    target: TargetOptions,
+    file: FileOptions,
+    sort: Annotated[
+        Literal["coverage", "rate", "low", "answer", "length", "node"] | None,
+        Option(help="By default the rules stand as in the tree. low is the rate's lower bound."),
+    ] = None,
+    top: Annotated[int | None, Option(metavar="N", min=1, help="Only the first N rules.")] = None,
+    simplify: Annotated[
+        str | None, Option(metavar="DATA", help="Make a short, ordered list, judged on this training table.")
+    ] = None,
+    lang: Lang = "en",
+    format: Format = None,
+    output: Annotated[
+        str | None,
+        Option(
+            "--output", "-o", metavar="FILE", help="Write to this file; .csv, .xlsx and .parquet get a table."
+        ),
+    ] = None,
+) -> None:
+    """Print a saved tree as IF-THEN rules."""
+    from gaintree.render import rules as written
+
+    as_table = format is None and Path(output or "").suffix.lower() in (".csv", ".tsv", ".xlsx", ".parquet")
+    check_outputs([output], [model, simplify], tables=as_table)
+    if simplify is not None and (sort or top):
+        raise GaintreeError("A simplified list only predicts whole and in order. Leave out --sort and --top.")
+    fitted = load(model)
+    document: written.Rules | written.RuleList
+    if simplify is None:
+        document = written.rules(fitted.tree, lang, sort)[:top]
+    else:
+        document = written.simplified_rules(fitted.tree, training_rows(simplify, fitted, file, target), lang)
+    if as_table and output is not None:
+        from gaintree.data.write import write_table
+
+        write_table(document.to_frame(), output)
+        wrote(output)
+    else:
+        deliver_document(document, format, output)
+
+
+def plot(
+    model: ModelFile,
+    picture: PictureOptions,
+    file: FileOptions,
+    output: Annotated[str, Option("--output", "-o", metavar="FILE", help="An .svg or .png file.")],
+    depth: Annotated[
+        int | None,
+        Option("--depth", "--max-depth", metavar="N", min=1, help="Fold the tree below this depth."),
+    ] = None,
+    highlight: Annotated[
+        str | None, Option(metavar="DATA", help="Mark the path of a row of this table.")
+    ] = None,
+    row: Annotated[
+        int | None,
+        Option(metavar="N", min=1, help="Which row, counted from 1 below the header. By default 1."),
+    ] = None,
+    lang: Lang = "en",
+) -> None:
+    """Draw a saved tree as SVG or PNG."""
+    from gaintree.model import Model
+
+    check_outputs([output], [model, highlight])
+    if row is not None and highlight is None:
+        raise GaintreeError("--row picks a row of the table given by --highlight. Give that too.")
+    fitted, case = load(model), None
+    if highlight is not None:
+        inputs = file.new_rows(highlight, fitted).inputs
+        case = inputs.slice((row or 1) - 1, 1)
+        if case.is_empty():
+            raise GaintreeError(
+                f"{highlight} has no row {row or 1:,}: it has {inputs.height:,}. Change --row."
+            )
+    Model(fitted).plot(output, lang, depth, case, direction=picture.direction, font=picture.font)
+    wrote(output)
+
+
+def report(
+    model: ModelFile,
+    data: Data,
+    target: TargetOptions,
+    file: FileOptions,
+    output: Annotated[str, Option("--output", "-o", metavar="FILE", help="An .html file.")],
+    folds: ReportFolds = 10,
+    lang: Lang = "en",
+) -> None:
+    """Write a one-file HTML report on a saved tree.
+
+    DATA is the table that the tree was fitted on.
+    """
+    from gaintree.render.report import report_html
+
+    check_outputs([output], [model, data])
+    fitted = load(model)
+    deliver(report_html(fitted, training_rows(data, fitted, file, target), lang, folds), output)
+
+
+def collapse(
+    model: ModelFile,
+    nodes: Annotated[list[str], Argument(metavar="NODE...", help="Numbers, as `gaintree show` prints them.")],
+    text: TextOptions,
+    output: Annotated[
+        str | None, Option("--output", "-o", metavar="MODEL", help="Save the new model.")
+    ] = None,
+    lang: Lang = "en",
+) -> None:
+    """Make nodes of a saved tree leaves."""
+    from gaintree.export.model_file import save
+
+    check_outputs([output], [model])
+    fitted = collapsed(load(model), node_numbers(nodes))
+    if output is not None:
+        save(fitted, output)
+        wrote(output)
+    text.print(fitted, lang)
+
+
+def export(
+    model: ModelFile,
+    to: Annotated[str, Option(metavar="FORMAT", help="sql, python, matlab, onnx, pmml, dot or mermaid.")],
+    output: Output = None,
+    dialect: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="sql: sqlite (default), duckdb, postgres, mysql, bigquery, snowflake or spark.",
+        ),
+    ] = None,
+    table: Annotated[
+        str | None, Option(metavar="NAME", help="sql: the table to read. By default data.")
+    ] = None,
+    name: Annotated[
+        str | None,
+        Option("--name", metavar="NAME", help="sql: the new column's name. matlab: the function's."),
+    ] = None,
+    leaf: Annotated[bool, Option("--leaf", help="sql: add the leaf's number.")] = False,
+    proba: Annotated[bool, Option("--proba", help="sql: add each class's probability.")] = False,
+    missing_text: Annotated[
+        str | None, Option(metavar="TEXT", help="onnx: the text that stands for a missing level.")
+    ] = None,
+    depth: Annotated[
+        int | None, Option("--depth", "--max-depth", metavar="N", help="dot, mermaid: only the top N levels.")
+    ] = None,
+    lang: Annotated[Literal["en", "zh"] | None, Option(help="dot, mermaid: English or Chinese.")] = None,
+) -> None:
+    """Turn a saved tree into SQL, code or a diagram."""
+    from gaintree.export import export as exported
+
+    check_outputs([output], [model])
+    if to.lower() == "onnx" and output is None and sys.stdout.isatty():
+        raise GaintreeError("ONNX is binary. Name a file for it with -o.")
+    if to.lower() == "matlab" and name is None and output is not None:
+        name = Path(output).stem  # MATLAB finds a function by its file's name
+    options: dict[str, Any] = {
+        "dialect": dialect, "table": table, "name": name, "leaf": leaf or None, "proba": proba or None,
+        "missing_text": missing_text, "max_depth": depth, "lang": lang,
+    }  # fmt: skip
+    given = {option: value for option, value in options.items() if value is not None}
+    deliver(exported(load(model).tree, to, **given), output)

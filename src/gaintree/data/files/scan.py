@@ -1,0 +1,117 @@
+"""Large CSV files through Polars, which parses the columns of bare numbers as it goes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from gaintree.data.files.layout import Layout
+from gaintree.data.files.numbers import CODE, TWO_WAY, NumberStyle
+from gaintree.data.files.options import ReadOptions, pick_columns
+from gaintree.data.files.words import GAP_WORDS, GAPS
+
+Bytes = NDArray[np.uint8]
+
+_BLOCK = 1 << 18  # small enough to stay in the cache
+
+
+@dataclass(frozen=True)
+class PlainNumbers:
+    """The columns that hold only bare numbers in a file's head."""
+
+    types: dict[str, type[pl.DataType]] = field(default_factory=dict)
+    gaps: dict[str, str] = field(default_factory=dict)  # a column's word for a missing value
+    decimal: str | None = None
+
+    def confirmed(self, content: Path | bytes, separator: str) -> "PlainNumbers":
+        """Those for which nothing further down could be parsed wrongly without an error."""
+        types = self.types
+        if pl.Int64 in types.values() and _occurs(content, partial(_leading_zero, ord(separator))):
+            types = {name: dtype for name, dtype in types.items() if dtype != pl.Int64}
+        if self.decimal == "," and _occurs(content, _thousands_point):
+            types = {name: dtype for name, dtype in types.items() if dtype != pl.Float64}
+        return replace(self, types=types)
+
+
+def scan_cells(content: Path | bytes, layout: Layout, numbers: PlainNumbers) -> pl.LazyFrame:
+    """The rows of UTF-8 text with this layout, as text but for the columns of `numbers`."""
+    return pl.scan_csv(
+        content,
+        has_header=False,
+        separator=layout.separator,
+        skip_lines=layout.lines_above,
+        schema={name: numbers.types.get(name, pl.String) for name in layout.header.names},
+        null_values={name: word for name, word in numbers.gaps.items() if name in numbers.types} or None,
+        decimal_comma=numbers.decimal == ",",
+        missing_columns="insert",
+        glob=False,
+    )
+
+
+def plain_numbers(head: str, layout: Layout, options: ReadOptions) -> PlainNumbers:
+    """Decide from a file's first whole lines which columns Polars may parse as numbers."""
+    try:
+        cells = scan_cells(head.encode(), layout, PlainNumbers()).collect()
+    except pl.exceptions.PolarsError:
+        return PlainNumbers()
+    declared = pick_columns(options.categorical, cells.columns, "--categorical")
+    gap_words = [*GAPS, *GAP_WORDS, *map(str.lower, options.na_values)]
+    types: dict[str, type[pl.DataType]] = {}
+    gaps, marks = {}, {}
+    for column in (column for column in cells if column.name not in declared):
+        name, column = column.name, column.alias("").drop_nulls()
+        if column.cast(pl.Float64, strict=False).has_nulls():
+            if not column.head(200).str.contains(r"^ *[-+]?[\d.,]+$").any():
+                continue
+            is_gap = column.str.strip_chars().str.to_lowercase().is_in(gap_words)
+            if len(words := column.filter(is_gap).unique()) > 1:
+                continue
+            if len(words):
+                gaps[name] = words.item()
+            column = column.filter(~is_gap).str.strip_chars_start(" ")  # as Polars does before a number
+        if column.is_empty():
+            continue
+        if not column.cast(pl.Int64, strict=False).has_nulls():
+            if not column.str.contains(CODE).any():
+                types[name] = pl.Int64
+        elif mark := _certain_mark(column, layout.separator, options.decimal):
+            marks[name] = mark
+    decimal = max(sorted(set(marks.values()), reverse=True), key=[*marks.values()].count, default=None)
+    types.update({name: pl.Float64 for name, mark in marks.items() if mark == decimal})
+    return PlainNumbers(types, gaps, decimal)
+
+
+def _certain_mark(column: pl.Series, separator: str, given: str | None) -> str | None:
+    for mark in given or ".,":
+        if NumberStyle(mark).quickly(column).has_nulls() or mark == separator:
+            continue
+        fractions = column.filter(column.str.contains(r"\d[.,eE]|[.,]\d")).str.replace(",", ".", literal=True)
+        if len(fractions) and (given or separator == "," or not fractions.str.contains(TWO_WAY).all()):
+            return mark
+    return None
+
+
+def _occurs(content: Path | bytes, find: Callable[[Bytes], NDArray[np.bool_]]) -> bool:
+    data = np.memmap(content, mode="r") if isinstance(content, Path) else np.frombuffer(content, np.uint8)
+    data = np.asarray(data)
+    return any(find(data[start : start + _BLOCK + 5]).any() for start in range(0, len(data), _BLOCK))
+
+
+def _is_digit(block: Bytes) -> NDArray[np.bool_]:
+    return block - np.uint8(ord("0")) < 10
+
+
+def _leading_zero(separator: int, block: Bytes) -> NDArray[np.bool_]:
+    """A cell that may be a code such as 007, which is not the number 7."""
+    starts_cell = (block[:-2] <= ord('"')) | (block[:-2] == separator)  # also a line end or a space
+    return starts_cell & (block[1:-1] == ord("0")) & _is_digit(block[2:])
+
+
+def _thousands_point(block: Bytes) -> NDArray[np.bool_]:
+    """A point before exactly three digits."""
+    digit = _is_digit(block)
+    return (block[:-4] == ord(".")) & digit[1:-3] & digit[2:-2] & digit[3:-1] & ~digit[4:]

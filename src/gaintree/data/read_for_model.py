@@ -1,0 +1,112 @@
+"""A file read by a model's column kinds, never by a new guess."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import polars as pl
+
+from gaintree.data.dataset import Dataset
+from gaintree.data.encode import encode_labelled
+from gaintree.data.files.kinds import ColumnReader
+from gaintree.data.files.options import ReadOptions, find_name, pick_column
+from gaintree.data.files.raw import RawTable, counted, note
+from gaintree.data.files.words import GAP_WORDS, match_levels
+from gaintree.data.read import NOT_A_NUMBER, FilePath, read_cells
+from gaintree.data.read_training import Roles, origin, read_weights, with_target
+from gaintree.data.table import no_such_column
+from gaintree.errors import GaintreeError
+from gaintree.fitted import FileHabits
+from gaintree.schema import Column, Kind, Schema
+
+_NOT_A_DATE = "Write it like 2024-12-31, or name it in --na-values if it marks a missing value."
+
+
+@dataclass(frozen=True)
+class NewRows:
+    table: RawTable  # every cell as it was typed
+    inputs: pl.DataFrame  # the columns that the model was fitted on, in its order and its terms
+    summary: str
+
+
+def read_new_rows(path: FilePath, schema: Schema, options: ReadOptions, habits: FileHabits) -> NewRows:
+    """The rows to predict, every one of them and in order."""
+    table = read_cells(path, options, [column.name for column in schema.columns], as_typed=True)
+    inputs = _inputs(ColumnReader(table, options, habits), schema, _places(table, schema))
+    return NewRows(table, inputs, f"Read {origin(table)}: {counted(table.cells.height, 'row')}.")
+
+
+def read_labelled(
+    path: FilePath, schema: Schema, options: ReadOptions, habits: FileHabits, roles: Roles
+) -> tuple[Dataset, str]:
+    """The rows that have a target, encoded in the model's terms, and a line that says what was read."""
+    table = read_cells(path, options, [column.name for column in schema.columns], as_typed=True)
+    names = table.cells.columns
+    places = _places(table, schema)
+    if roles.target is not None:
+        target = pick_column(roles.target, names, "--target")
+    elif (found := find_name(schema.target, names)) is not None:
+        target = found
+    elif names[-1] not in places.values() and (schema.target == "y" or _lacks_header(table)):
+        target = names[-1]  # the target had no name at fit, or has none here
+    else:
+        raise no_such_column(schema.target, names, "is the model's target (name another with --target)")
+    has_word_class = any(str(label).lower() in GAP_WORDS for label in schema.classes or ())
+    table = with_target(table, target, options, habits, keeps_words=has_word_class)
+    if table.cells.height == 0:
+        raise GaintreeError(f"{table.source} has no rows below its header.")
+    reader = ColumnReader(table, options, habits)
+    kind = Kind.NUMERIC if schema.classes is None else Kind.CATEGORICAL
+    y = _read_as(reader, target, Column(schema.target, kind, schema.classes or ()))
+    weight = (
+        None if roles.weight is None else read_weights(reader, pick_column(roles.weight, names, "--weight"))
+    )
+    dataset = encode_labelled(_inputs(reader, schema, places), y, schema, weight)
+    return dataset, f"Read {origin(table)}: {counted(dataset.n_rows, 'row')}; target {target}."
+
+
+def _lacks_header(table: RawTable) -> bool:
+    return table.header is not None and table.header.row is None
+
+
+def _places(table: RawTable, schema: Schema) -> dict[str, str]:
+    """The file's column for each of the model's."""
+    names, at_fit = table.cells.columns, schema.input_names
+    wanted = [column.name for column in schema.columns]
+    present = set(names)
+    found = {name: name if name in present else find_name(name, names) for name in wanted}
+    is_complete = all(found.values())
+    if _lacks_header(table) or not (schema.named or is_complete):
+        if len(names) == len(at_fit) or (len(names) == len(at_fit) + 1 and not is_complete):
+            note("Columns are matched by position, in the order that they had at fit.")
+            return dict(zip(at_fit, names, strict=False))
+        if not is_complete:
+            raise GaintreeError(
+                f"{table.source} has {counted(len(names), 'column')} and the model was fitted on "
+                f"{len(at_fit):,}. With no names to go by, give the same columns in the same order."
+            )
+    for name, place in found.items():
+        if place is None:
+            others = [other for other in names if other not in at_fit and other != schema.target]
+            raise no_such_column(name, others or names, "the model was fitted on")
+    return {name: place for name, place in found.items() if place}
+
+
+def _inputs(reader: ColumnReader, schema: Schema, places: dict[str, str]) -> pl.DataFrame:
+    columns = {places[column.name]: column for column in schema.columns}
+    frame = reader.read_all(lambda name: _read_as(reader, name, columns[name]), columns)
+    found = {column.name: cells for column, cells in zip(columns.values(), frame, strict=True)}
+    unused = pl.repeat(None, frame.height, eager=True)
+    return pl.DataFrame({name: found.get(name, unused) for name in schema.input_names})
+
+
+def _read_as(reader: ColumnReader, name: str, column: Column) -> pl.Series:
+    if column.kind is Kind.NUMERIC:
+        return reader.as_numbers(name, NOT_A_NUMBER)
+    if not column.has_levels:
+        return reader.as_dates(name, _NOT_A_DATE)
+    cells = reader.as_levels(name)
+    if cells.dtype != pl.String:
+        return cells
+    distinct: Collection[str] = cells.unique().drop_nulls().to_list()
+    matches = match_levels(distinct, column.levels)
+    return cells.replace(matches) if matches else cells

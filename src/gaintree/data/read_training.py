@@ -1,0 +1,190 @@
+"""A file as the rows to learn from."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from gaintree.data.dataset import Dataset
+from gaintree.data.encode import encode_training
+from gaintree.data.files.kinds import ColumnReader
+from gaintree.data.files.options import ReadOptions, pick_column, pick_columns
+from gaintree.data.files.raw import RawTable, counted, listed, note
+from gaintree.data.files.words import GAPS, is_gap_word, trim
+from gaintree.data.read import NOT_A_NUMBER, FilePath, read_cells, tell_bare_na, type_columns
+from gaintree.data.task import is_regression
+from gaintree.errors import GaintreeError
+from gaintree.fitted import FileHabits
+from gaintree.schema import Kind
+
+_KIND_NAMES = {Kind.DATETIME: "date and time"}
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The parts that columns play, each column given by its name or by its position from 1."""
+
+    target: str | None = None  # the last column unless named
+    task: str | None = None  # "classification" or "regression"
+    weight: str | None = None
+    keep: tuple[str, ...] = ()  # row identifiers to use all the same
+
+
+@dataclass(frozen=True)
+class TrainingFile:
+    dataset: Dataset
+    names: list[str]  # of all the file's columns
+    habits: FileHabits
+    summary: str  # one line that says what was read
+
+
+def read_training(
+    path: FilePath,
+    options: ReadOptions,
+    roles: Roles,
+    *,
+    prefer_classes: bool = False,
+    n_jobs: int | None = None,
+) -> TrainingFile:
+    """Read, type and encode a table. `prefer_classes` is for algorithms that cannot predict numbers."""
+    table = read_cells(path, options)
+    names = table.cells.columns
+    ignored = pick_columns(options.ignore, names, "--ignore")
+    weight = None if roles.weight is None else pick_column(roles.weight, names, "--weight")
+    target = _target_name(table, roles, [*ignored, weight])
+    declared = pick_columns(options.categorical, names, "--categorical")
+    all_rows = table.cells.height
+    table = with_target(table, target, options, FileHabits(), keeps_words=target in declared)
+
+    reader = ColumnReader(table, options)
+    features = [name for name in names if name not in (target, weight, *ignored)]
+    frame = type_columns(reader, features)
+    tell_bare_na(reader, features)
+    y, regression = _read_target(reader, target, roles.task, target in declared, prefer_classes)
+    empty = [column.name for column in frame if column.null_count() == len(column)]
+    unused = pl.repeat(None, table.cells.height, eager=True)
+    found = frame.to_dict()
+    dataset = encode_training(
+        pl.DataFrame({name: found.get(name, unused) for name in names if name not in (target, weight)}),
+        y,
+        regression=regression,
+        sample_weight=None if weight is None else read_weights(reader, weight),
+        categorical_features=[name for name in declared if name in found],
+        keep=[name for name in [*pick_columns(roles.keep, names, "--keep"), *declared] if name in found],
+        ignore=[name for name in [*ignored, *empty] if name != weight],
+        n_jobs=n_jobs,
+    )
+    habits = FileHabits(options.na_values, *reader.habits())
+    return TrainingFile(
+        dataset, names, habits, _summary(table, dataset, empty, all_rows - dataset.n_rows, weight)
+    )
+
+
+def _target_name(table: RawTable, roles: Roles, spoken_for: list[str | None]) -> str:
+    names = table.cells.columns
+    if table.cells.height == 0:
+        raise GaintreeError(
+            f"{table.source} has no rows below its header, so there is nothing to learn from."
+        )
+    if len(names) < 2:
+        raise GaintreeError(
+            f"{table.source} has only one column, {listed(names)[:80]}, and a tree needs a target and at "
+            "least one more. If its cells are not split rightly, name the separator with --sep."
+        )
+    if roles.target is not None:
+        target = pick_column(roles.target, names, "--target")
+        if target in spoken_for:
+            raise GaintreeError(f"{target!r} is the target, so --ignore and --weight cannot name it.")
+        return target
+    if not (free := [name for name in names if name not in spoken_for]):
+        raise GaintreeError("--ignore names every column. Leave a target and at least one more.")
+    return free[-1]
+
+
+def with_target(
+    table: RawTable, target: str, options: ReadOptions, habits: FileHabits, *, keeps_words: bool = False
+) -> RawTable:
+    """The rows that have a target. A word such as NA is no class there, unless `keeps_words`."""
+    cells = table.cells.get_column(target).alias("")
+    lacking, advice = cells.is_null(), ""
+    if cells.dtype == pl.String:
+        distinct = cells.unique().drop_nulls()
+        trimmed = trim(distinct, (*GAPS, *table.gaps, *options.na_values, *habits.na_values))
+        is_word = is_gap_word(trimmed).fill_null(False) & (not keeps_words)
+        lacking |= cells.is_in(distinct.filter(trimmed.is_null() | is_word).to_list()).fill_null(True)
+        if is_word.any() and trimmed.filter(~is_word).drop_nulls().cast(pl.Float64, strict=False).has_nulls():
+            word = trimmed.filter(is_word).sort()[0]
+            advice = f" {word!r} counts as missing there; if it is a class, pass --categorical {target!r}."
+    elif cells.dtype.is_float():
+        lacking |= cells.is_nan().fill_null(True)
+    if len(lacking) and lacking.all():
+        raise GaintreeError(
+            f"The target {target!r} has no value in any row of {table.source}. "
+            "Name the column to predict with --target."
+        )
+    if count := int(lacking.sum()):
+        first = table.rows[lacking.arg_true()[0]]
+        note(
+            f"Left out {counted(count, 'row')} with no value for the target {target!r} "
+            f"({'the first is ' * (count > 1)}row {first}).{advice}"
+        )
+    return table.where(~lacking)
+
+
+def _read_target(
+    reader: ColumnReader, name: str, task: str | None, declared: bool, prefer_classes: bool
+) -> tuple[pl.Series, bool]:
+    if task == "regression":
+        fix = f"{NOT_A_NUMBER} To predict classes, leave out --task regression."
+        return reader.read_all(lambda name: reader.as_numbers(name, fix), [name]).to_series(), True
+    y = type_columns(reader, [name]).to_series()
+    if task is None and not declared:
+        return y, y.dtype.is_numeric() and is_regression(y, prefer_classes=prefer_classes)
+    has_fractions = y.dtype.is_float() and (y.alias("") % 1 != 0).any()
+    return y.cast(pl.String) if has_fractions else y, False
+
+
+def read_weights(reader: ColumnReader, name: str) -> pl.Series:
+    weights = reader.as_numbers(name, "Give every row a weight.")
+    wrong = (weights < 0).fill_null(True) | weights.cast(pl.Float64).is_infinite().fill_null(True)
+    if wrong.any():
+        raise GaintreeError(
+            f"The weight {name!r} is missing, negative or infinite in row "
+            f"{reader.table.rows[wrong.arg_true()[0]]}. Give every row a weight of 0 or more."
+        )
+    return weights
+
+
+def origin(table: RawTable) -> str:
+    """The file's name, and how its table was stored."""
+    facts = [table.form]
+    if table.separator not in (None, ","):
+        facts.append(f"separator {table.separator!r}".replace("'\\t'", "tab"))
+    if table.header is not None and table.header.row != 0:
+        facts.append("no header" if table.header.row is None else f"header in row {table.header.row + 1}")
+    return f"{table.source} ({', '.join(facts)})"
+
+
+def _summary(table: RawTable, dataset: Dataset, empty: list[str], lost: int, weight: str | None) -> str:
+    schema = dataset.schema
+    kinds = []
+    for kind in Kind:
+        if names := [column.name for column in schema.columns if column.kind is kind]:
+            shown = f" ({', '.join(names)})" if len(names) <= 4 else ""
+            kinds.append(f"{len(names):,} {_KIND_NAMES.get(kind, kind.value)}{shown}")
+    count = len(schema.classes or ())
+    task = f"classification, {count:,} class{'es' * (count > 1)}" if count else "regression"
+    parts = [
+        counted(dataset.n_rows, "row"),
+        f"columns: {', '.join(kinds)}",
+        f"target {schema.target} ({task})",
+    ]
+    if weight is not None:
+        parts.append(f"weight {weight}")
+    left_out = [f"{one.name} ({'empty' if one.name in empty else one.reason})" for one in schema.left_out]
+    if len(left_out) > 6:
+        left_out[5:] = [f"{len(left_out) - 5:,} more columns"]
+    if lost:
+        left_out.append(f"{counted(lost, 'row')} with no target")
+    if left_out:
+        parts.append(f"left out: {', '.join(left_out)}")
+    return f"Read {origin(table)}: {'; '.join(parts)}."

@@ -1,0 +1,209 @@
+"""Each column's kind and values, from cells as people write them."""
+
+from datetime import date, datetime, timedelta
+from math import inf
+
+import polars as pl
+import pytest
+from file_tables import as_text, read_with_notes, save
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gaintree import GaintreeError
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(cells, separator=",", beside=None, **options):
+        rows = zip(["x", *cells], ["other", *(beside or ["a"] * len(cells))], strict=True)
+        table, notes = read_with_notes(save(tmp_path / "t.csv", as_text(rows, separator)), **options)
+        return table["x"].to_list(), notes
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1,234.5", "12", "1,000,000"], [1234.5, 12, 1e6]),
+        (["1,234", "950"], [1234, 950]),
+        (["1.234", "2.500"], [1.234, 2.5]),
+        (["1.234,5", "12", "1.000.000"], [1234.5, 12, 1e6]),
+        (["1\xa0234,5", "0,25"], [1234.5, 0.25]),
+        (["1'234.5", "12,34,567"], [1234.5, 1234567]),
+        (["15%", "7.5 %", "-2%"], [15, 7.5, -2]),
+        (["$1,200.50", "-$3", "$-4", "($5.25)", "6"], [1200.5, -3, -4, -5.25, 6]),
+        (["10,50 €", "1.200,00 €"], [10.5, 1200]),
+        (["¥1,200", "300元"], [1200, 300]),
+        (["−1.5", "(2.5)", "3.5-", "+4", ".5", "１２"], [-1.5, -2.5, -3.5, 4, 0.5, 12]),
+        (["12 kg", "7.5 kg"], [12, 7.5]),
+        (["1E-09", "2e-9", "inf", "-Infinity"], [1e-9, 2e-9, inf, -inf]),
+        (["1", "1.0000000000000002"], [1, 1 + 2**-52]),
+        (["9007199254740993", "NA", "1"], [2**53 + 1, None, 1]),
+        (["1", "", "?", "NA", "N/A", "NaN", "null", "#N/A", " n/a "], [1, *[None] * 8]),
+        (["1.5", "nan", "NULL"], [1.5, None, None]),
+    ],
+)
+def test_numbers(read, cells, values):
+    assert read(cells) == (values, "")
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["None", "NA", "null", "N/A", "some"],
+        ["007", "07", "7"],
+        ["12345678901234567890", "12345678901234567891"],
+        ["10-14", "15-19", "0-4"],
+        ["1.2.10", "1.3.11"],
+        ["1A", "2A", "3A"],
+        ["inf", "nan", "sup"],
+        ["a", "A", "AA", "Aa", "aa"],
+        ["Joe's", "C:\\new", "[red]", "</script>", "=1+1", "R&D <2"],
+    ],
+)
+def test_text_stays_as_it_is(read, cells):
+    assert read(cells)[0] == cells
+
+
+def test_empty_cells_and_question_marks_are_missing_in_text(read):
+    assert read(["u", "", "?", " ", "v"])[0] == ["u", None, None, None, "v"]
+
+
+def test_na_as_a_level_is_pointed_out(read):
+    assert "--na-values NA" in read(["EU", "NA"])[1]
+    assert read(["EU", "NA"], na_values="NA") == (["EU", None], "")
+
+
+def test_a_mark_that_could_be_either_follows_the_rest_of_the_file(read):
+    assert read(["1.250", "2.500"], ";", beside=["0,5", "1,5"]) == ([1250, 2500], "")
+    assert read(["1,250", "2,500"], ";", beside=["0.5", "1.5"]) == ([1250, 2500], "")
+    assert read(["1,250", "2,500"], ";", decimal=".") == ([1250, 2500], "")
+
+
+@pytest.mark.parametrize(
+    ("cells", "separator", "values"),
+    [
+        (["1,250", "2,500"], ";", [1.25, 2.5]),
+        (["1.250", "950"], ";", [1250, 950]),
+        (["1,250", "950"], "\t", [1250, 950]),
+    ],
+)
+def test_a_mark_that_nothing_settles_is_reported(read, cells, separator, values):
+    found, notes = read(cells, separator)
+    assert found == values
+    assert repr(cells[0]) in notes
+    assert "--decimal" in notes
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        (["1.5", "2.5", "about 3", "4"], "row 4 holds 'about 3'"),
+        (["1", "2", "1", "-", "2"], "row 5 holds '-'.*--na-values '-'"),
+        ([*map(str, range(30)), *["unknown"] * 70], r"row 32 holds 'unknown' \(and 69 more"),
+        ([*map(str, range(60_000)), "12O"], "row 60002 holds '12O'"),
+        (["1.5", "2.25", "3,5"], "row 4 holds '3,5'"),
+        (["2024-01-31", "2024-02-30", "2024-03-01"], "holds dates, but row 3"),
+        (["$5", "€5"], "mixes the currencies"),
+        (["15%", "0.2"], "mixes percentages"),
+        (["01/02/2024", "03/04/2024"], "row 2 holds '01/02/2024'.*--date-order"),
+    ],
+)
+def test_what_cannot_be_read_is_refused_with_its_row(read, cells, cause):
+    with pytest.raises(GaintreeError, match=cause):
+        read(cells)
+
+
+@pytest.mark.parametrize(
+    "cells", [["0", "1", "2", "3+"] * 5, [*map(str, range(100, 170)), *(f"PC {n}" for n in range(30))]]
+)
+def test_numbers_among_real_levels_are_text_with_a_note(read, cells):
+    found, notes = read(cells)
+    assert found == cells
+    assert "read as text" in notes
+
+
+def test_overrides(read):
+    assert read(["007", "07", "7"], numeric="x")[0] == [7, 7, 7]
+    assert read(["1.50", "2", "Yes", "yes"], categorical="x") == (["1.50", "2", "Yes", "yes"], "")
+    assert read(["1.5", "-999.0", "-", "2"], na_values=[-999, "-"])[0] == [1.5, None, None, 2]
+    assert read(["01/02/2024"], date_order="mdy")[0] == [date(2024, 1, 2)]
+    with pytest.raises(GaintreeError, match="must hold numbers, but row 2 holds 'u'"):
+        read(["u", "v"], numeric="x")
+
+
+def test_spellings_of_one_word_become_the_commonest(read):
+    found, notes = read(["Sunny", "sunny", "sunny", "SUNNY.", "no", "No", "no"])
+    assert found == ["sunny"] * 4 + ["no"] * 3
+    assert "--categorical 'x'" in notes
+    assert "kept apart" in read(["a", "A"])[1]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y年%m月%d日", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y"),
+        *("%m/%d/%y", "%d.%m.%y", "%d %b %Y", "%d-%b-%y", "%d%b%Y", "%B %d, %Y", "%A, %d %B %Y"),
+        "%Y-%m-%d 00:00:00",
+    ],
+)
+def test_dates(read, form):
+    days = [date(1999, 1, 2) + timedelta(days=41 * step) for step in range(30)]
+    assert read([*(day.strftime(form) for day in days), "N/A"]) == ([*days, None], "")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("2024-01-31 15:04:00", "2024-01-31T15:04:00.000", "2024-01-31T15:04:00Z", "2024/1/31 15:04"),
+        *(
+            "2024-01-31 23:04:00+08:00",
+            "1/31/2024 3:04 PM",
+            "31.01.2024, 15:04:00",
+            "2024-01-31 15:04:00 UTC",
+        ),
+    ],
+)
+def test_times(read, text):
+    assert read([text, "2024-02-01"])[0] == [datetime(2024, 1, 31, 15, 4), datetime(2024, 2, 1)]
+
+
+def test_day_and_month_are_settled_by_points_or_by_another_column(read):
+    assert read(["01.02.2024"])[0] == [date(2024, 2, 1)]
+    assert read(["01/02/2024"], beside=["12/25/2024"])[0] == [date(2024, 1, 2)]
+
+
+@pytest.mark.parametrize(
+    ("usual", "separator", "last", "first_and_last"),
+    [
+        ("7", ",", "007", ("7", "007")),
+        ("7", ",", "7.5", (7, 7.5)),
+        ("7", ";", "7,5", (7, 7.5)),
+        ("7", ",", "1,234", (7, 1234)),
+        ("7", ";", "1.234", (7, 1234)),
+        ("7,5", ";", "1.234", (7.5, 1234)),
+        ("7,5", ";", "1.234,5", (7.5, 1234.5)),
+        ("7.5", ",", "#N/A", (7.5, None)),
+        ("7.5", ",", "NaN", (7.5, None)),
+        ("", ",", "7.5", (None, 7.5)),
+        ("NA", ",", "7.5", (None, 7.5)),
+        ("red", ",", " red ", ("red", "red")),
+        ("01/02/2024", ",", "12/25/2024", (date(2024, 1, 2), date(2024, 12, 25))),
+    ],
+)
+def test_the_last_row_of_a_large_file_counts_as_much_as_the_first(
+    read, usual, separator, last, first_and_last
+):
+    values, _ = read([usual] * 30_001 + [last], separator, beside=["long enough"] * 30_002)
+    assert (values[0], values[-1]) == first_and_last
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(st.lists(st.floats(allow_nan=False), min_size=1), st.sampled_from(".,"))
+def test_floats_are_read_exactly(tmp_path_factory, values, mark):
+    values = [0.5, *values]
+    rows = [["x", "y"], *([repr(value).replace(".", mark), "a"] for value in values)]
+    table, _ = read_with_notes(save(tmp_path_factory.getbasetemp() / "floats.csv", as_text(rows, ";")))
+    assert table["x"].dtype == pl.Float64
+    assert table["x"].to_list() == values
