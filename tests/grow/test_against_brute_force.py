@@ -1,0 +1,80 @@
+"""Every node of a grown tree holds the split that trying them all would pick."""
+
+import numpy as np
+import pytest
+from grow.oracle import REGRESSION, best_split, cost, gain, random_table
+
+from gaintree.conditions import Threshold, read_split
+from gaintree.grow import Settings, grow_once
+from gaintree.schema import Kind
+from gaintree.tree import SPREAD
+
+
+def branches_at(split, column, x):
+    if isinstance(split.test, Threshold):
+        branch = np.where(np.isnan(x), -1, x > split.test.value)
+    else:
+        branch = np.full(len(x), -1)
+        for index, codes in enumerate(split.test.branches):
+            branch[np.isin(x, codes)] = index
+    return branch if split.missing == SPREAD else np.where(branch < 0, split.missing, branch)
+
+
+def check_tree(dataset, settings):
+    tree = grow_once(dataset, settings)
+    weights = np.ones(dataset.n_rows) if dataset.weight is None else dataset.weight
+    pending = [(0, np.arange(dataset.n_rows), np.ones(dataset.n_rows))]
+    while pending:
+        node, rows, fractions = pending.pop()
+        y, w = dataset.target[rows], weights[rows] * fractions
+        assert tree.rows[node] == pytest.approx(fractions.sum())
+        assert tree.weight[node] * tree.impurity[node] == pytest.approx(cost(settings.criterion, y, w), abs=1e-9)
+        stops = len(set(y)) == 1 or tree.depth[node] == settings.max_depth or fractions.sum() < 1 + 1e-7
+        best = None if stops else best_split(dataset, settings, rows, w)
+        assert tree.is_leaf[node] == (best is None)
+        if best is None:
+            continue
+        split = read_split(tree, node)
+        column = dataset.schema.columns[split.test.column]
+        branch = branches_at(split, column, dataset.columns[split.test.column][rows])
+        assert gain(settings.criterion, y, w, branch) == pytest.approx(best[0], abs=1e-9)
+        assert split.test.column == best[1]
+        if column.kind is not Kind.CATEGORICAL:
+            assert branch.tolist() == best[2].tolist()
+        for index, child in enumerate(split.children):
+            share = w[branch == index].sum() / w[branch >= 0].sum()
+            part = np.where(branch < 0, share, branch == index)
+            pending.append((child, rows[part > 0], (fractions * part)[part > 0]))
+    return tree
+
+
+CASES = [
+    (criterion, n_classes)
+    for criterion in ("gini", "entropy", "misclassification", "twoing")
+    for n_classes in (2, 4)
+] + [(criterion, 0) for criterion in REGRESSION]
+
+
+@pytest.mark.parametrize(("criterion", "n_classes"), CASES)
+@pytest.mark.parametrize("seed", range(4))
+def test_two_way_trees(criterion, n_classes, seed, either_form):
+    # Ordering levels by their mean is only a heuristic for absolute error, or when Poisson rules sides out.
+    kinds = "rtwoO" if criterion in ("absolute_error", "poisson") else "rtwcCoO"
+    dataset = random_table(seed, 60, n_classes, kinds, gaps=0.15 * (seed % 2), weighted=seed > 1)
+    assert check_tree(dataset, Settings(criterion, max_depth=4)).n_nodes > 1
+
+
+@pytest.mark.parametrize(("criterion", "n_classes"), [case for case in CASES if case[0] in ("gini", "entropy")])
+@pytest.mark.parametrize("seed", range(4))
+def test_multiway_trees_with_spread_rows(criterion, n_classes, seed, either_form):
+    dataset = random_table(seed, 50, n_classes, "rtwcCo", gaps=0.2 * (seed % 2), weighted=seed > 1)
+    check_tree(dataset, Settings(criterion, multiway=True, missing="spread", max_depth=3))
+
+
+@pytest.mark.parametrize(("criterion", "n_classes"), CASES[:-1])
+@pytest.mark.parametrize("seed", range(4))
+def test_skipping_blocks_misses_no_cut(criterion, n_classes, seed, monkeypatch):
+    monkeypatch.setenv("GAINTREE_JIT", "always" if seed % 3 else "never")
+    dataset = random_table(100 + seed, 400, n_classes, "trt", gaps=0.1 * (seed % 2), weighted=seed > 1)
+    limits = {"min_samples_leaf": (1, 30, 1, 7)[seed], "min_weight_leaf": (0, 0, 40.0, 0)[seed]}
+    check_tree(dataset, Settings(criterion, max_depth=2, **limits))
