@@ -20,7 +20,7 @@ import gaintree
 from gaintree.errors import GaintreeError, GaintreeNote
 from gaintree.export import export, model_file
 from gaintree.export.model_file import load, save
-from gaintree.fitted import Fitted, SizeCurve, SizePoint
+from gaintree.fitted import FileHabits, Fitted, SizeCurve, SizePoint
 from gaintree.model import Model
 from gaintree.recipe import Recipe
 from gaintree.schema import Column, Kind, LeftOut
@@ -53,6 +53,7 @@ def whole(tree):
         ),
         SizeCurve("relative error", (SizePoint(1, 1.0, math.nan, None, math.inf), SizePoint(4, 0.1)), 1),
         validation_share=0.25,
+        habits=FileHabits(("-999",), ",", "dmy"),
     )
 
 
@@ -67,9 +68,10 @@ def test_everything_survives_as_strict_json(name, tmp_path):
 def test_a_field_added_to_the_model_needs_a_place_in_the_file():
     tree = random_tree("learn", 2)
     counts = [
-        len(fields(part)) for part in (Fitted, tree, tree.tests, tree.schema, Column, SizeCurve, SizePoint)
+        len(fields(part))
+        for part in (Fitted, tree, tree.tests, tree.schema, Column, SizeCurve, SizePoint, FileHabits)
     ]
-    assert counts == [4, 15, 6, 5, 3, 3, 5]
+    assert counts == [5, 15, 6, 5, 3, 3, 5, 3]
 
 
 def test_large_integers_and_numpy_parameters(tmp_path):

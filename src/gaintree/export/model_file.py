@@ -14,7 +14,7 @@ from gaintree.errors import GaintreeError, GaintreeNote
 from gaintree.export import soundness
 from gaintree.export.json_tree import read_tree, write_tree
 from gaintree.export.json_values import Damage, Section, write_line, write_value
-from gaintree.fitted import Fitted, SizeCurve, SizePoint
+from gaintree.fitted import FileHabits, Fitted, SizeCurve, SizePoint
 from gaintree.recipe import Recipe
 from gaintree.schema import Column, Kind, LeftOut, Level, Schema
 
@@ -57,7 +57,8 @@ def load(path: str | os.PathLike[str]) -> Fitted:
             read_tree(document.section("tree"), _read_schema(document)),
             _read_recipe(document.section("recipe")),
             None if document.raw("size_curve") is None else _read_curve(document.section("size_curve")),
-            document.value("validation_share", float | None),
+            validation_share=document.value("validation_share", float | None),
+            habits=_read_habits(document.section("file_habits")),
         )
         soundness.check(fitted)
     except Damage as damage:
@@ -102,7 +103,7 @@ def _parse(content: bytes, path: str | os.PathLike[str]) -> Section:
 
 
 def _write_model(fitted: Fitted) -> dict[str, Any]:
-    schema, recipe, curve = fitted.tree.schema, fitted.recipe, fitted.curve
+    schema, recipe, curve, habits = fitted.tree.schema, fitted.recipe, fitted.curve, fitted.habits
     return {
         "format": FORMAT,
         "version": VERSION,
@@ -119,6 +120,9 @@ def _write_model(fitted: Fitted) -> dict[str, Any]:
         "recipe": {field.name: write_value(getattr(recipe, field.name)) for field in fields(recipe)},
         "size_curve": None if curve is None else _write_curve(curve),
         "validation_share": write_value(fitted.validation_share),
+        "file_habits": write_line(
+            {"na_values": habits.na_values, "decimal": habits.decimal, "date_order": habits.date_order}
+        ),
         "tree": write_tree(fitted.tree),
     }
 
@@ -173,3 +177,11 @@ def _read_curve(part: Section) -> SizeCurve:
         for point in part.sections("points")
     )
     return SizeCurve(part.value("measure", str), points, part.value("chosen", int))
+
+
+def _read_habits(part: Section) -> FileHabits:
+    return FileHabits(
+        na_values=tuple(part.value("na_values", list[str])),
+        decimal=part.value("decimal", str | None),
+        date_order=part.value("date_order", str | None),
+    )

@@ -34,6 +34,8 @@ def check(fitted: Fitted) -> None:
         _check_figures(tree)
     possible = ("cart", "auto") if tree.schema.is_regression else ("id3", "c45", "cart", "auto")
     require(algorithm in possible, f"the algorithm must be one of {', '.join(possible)}")
+    require(fitted.habits.decimal in (None, ".", ","), "the decimal mark is neither a point nor a comma")
+    require(fitted.habits.date_order in (None, "dmy", "mdy", "ymd"), "the date order is not dmy, mdy or ymd")
     held_out = fitted.validation_share
     require(held_out is None or 0 < held_out < 1, "validation_share is not between 0 and 1")
     if fitted.curve is not None:

@@ -16,7 +16,7 @@ _MOST_COLUMNS = 1600  # PostgreSQL's; the other engines allow more
 _WORKING = "_gaintree_"
 
 # Entries of SQLite's parser stack that go to the query around a blend, and to a test of a timestamp.
-_STACK_AROUND, _STACK_FOR_TIME = 46, 12
+_STACK_AROUND, _STACK_FOR_TIME = 50, 6
 
 
 def to_sql(
