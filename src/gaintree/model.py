@@ -242,7 +242,7 @@ class TreeMethods:
     def _highlighted(self, row: Any) -> Columns | None:
         if row is None:
             return None
-        columns, n_rows = self._learnt.encoder.encode(row)
+        _, columns, n_rows, _ = self._rows(row)
         if n_rows != 1:
             raise GaintreeError(f"highlight takes one row, such as X[:1], and this table has {n_rows:,}.")
         return columns

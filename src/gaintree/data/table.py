@@ -145,7 +145,7 @@ def _from_rows(rows: Sequence[Any]) -> Table:
             raise _not_two_dimensional(f"holds a {type(row).__name__} where row {number} should be")
         if len(row) != len(rows[0]):
             raise GaintreeError(
-                f"Row {number} of X has {len(row)} cells and row 1 has {len(rows[0])}. "
+                f"Row {number} of X has {len(row)} cell(s) and row 1 has {len(rows[0])}. "
                 "Give every row the same columns, with None for a missing value."
             )
     columns = list(zip(*rows, strict=True))
@@ -218,7 +218,7 @@ def positions_of(choice: Any, names: Sequence[str], parameter: str) -> set[int]:
     if picks and all(isinstance(pick, bool | np.bool_) for pick in picks):
         if len(picks) != len(names):
             raise GaintreeError(
-                f"{parameter} has {len(picks)} flags for {len(names)} columns. Give one for each."
+                f"{parameter} has {len(picks)} flag(s) for {len(names)} columns. Give one for each."
             )
         return {position for position, pick in enumerate(picks) if pick}
     by_name = {name: position for position, name in enumerate(names)} if picks else {}

@@ -29,7 +29,13 @@ class Target:
 
 
 def new_target(
-    y: Any, n_rows: int, sample_weight: Any, *, regression: bool, name: str | None = None
+    y: Any,
+    n_rows: int,
+    sample_weight: Any,
+    *,
+    regression: bool,
+    name: str | None = None,
+    advice: str = _USE_REGRESSION,
 ) -> Target:
     own_name, cells = _read(y, n_rows)
     name = name or own_name
@@ -38,7 +44,7 @@ def new_target(
     coded = as_coded(cells)
     classes, codes = choose_levels(coded.occurring() if coded.declared else coded, sort=True)
     if isinstance(cells, Numbers) or not coded.declared:
-        _refuse_continuous(cells, classes, name)
+        _refuse_continuous(cells, classes, name, advice)
     if len(classes) > MAX_CLASSES:
         raise GaintreeError(
             f"The target {name!r} has {len(classes):,} classes, and the limit is {MAX_CLASSES:,}. "
@@ -78,13 +84,13 @@ def _read(y: Any, n_rows: int) -> tuple[str, Cells]:
     return "y" if name is None or name == "" else str(name), from_column(vector)
 
 
-def _refuse_continuous(cells: Cells, classes: tuple[Level, ...], name: str) -> None:
+def _refuse_continuous(cells: Cells, classes: tuple[Level, ...], name: str, advice: str) -> None:
     if isinstance(cells, Numbers) and cells.values.dtype.kind == "f" and np.isinf(cells.values).any():
         raise GaintreeError(f"The target {name!r} holds infinity, which is no class. Correct those rows.")
     if fraction := next((level for level in classes if isinstance(level, float)), None):
         raise GaintreeError(
             f"Unknown label type: the target {name!r} looks continuous, with values such as {fraction}. "
-            f"{_USE_REGRESSION} To take the values as classes, convert them to text."
+            f"{advice} To take the values as classes, convert them to text."
         )
 
 
@@ -135,4 +141,7 @@ def _weights(sample_weight: Any, n_rows: int) -> Floats:
         raise GaintreeError(
             f"Sample weights must be finite and not negative, but row {row + 1} has {weight[row]}."
         )
+    with np.errstate(over="ignore"):
+        if weight.sum() == np.inf:
+            raise GaintreeError("The sample weights add up to more than a float can hold. Scale them down.")
     return weight

@@ -13,6 +13,7 @@ from sklearn.utils import Tags
 
 from gaintree.data.dataset import Dataset
 from gaintree.data.encode import encode_training, encode_validation
+from gaintree.data.identifiers import named_like_identifier
 from gaintree.data.table import split_target
 from gaintree.data.target import label_dtype
 from gaintree.fitted import Fitted
@@ -65,8 +66,13 @@ class TreeEstimator(TreeMethods, BaseEstimator):
 
     @classmethod
     def _from_fitted(cls, fitted: Fitted, class_dtype: np.dtype[Any] | None = None) -> Self:
-        """An estimator that holds `fitted`, with the parameters of its recipe."""
+        """An estimator that holds `fitted`, with parameters that would learn it again."""
         given = {name: getattr(fitted.recipe, name) for name in _recipe_parameters(cls)}
+        columns = fitted.tree.schema.columns
+        given["keep"] = [column.name for column in columns if named_like_identifier(column.name)] or None
+        given["categorical_features"] = [
+            column.name for column in columns if column.levels and type(column.levels[0]) in (int, float)
+        ] or None
         estimator = cls(**{name: value for name, value in given.items() if value is not None})
         estimator._learnt = Learnt(fitted, class_dtype)
         return estimator

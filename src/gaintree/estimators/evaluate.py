@@ -1,0 +1,120 @@
+"""`gaintree.evaluate`, the twin of the command of that name."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from gaintree.data.encode import encode_labelled, encode_validation
+from gaintree.data.table import split_target
+from gaintree.data.task import is_regression
+from gaintree.errors import GaintreeError
+from gaintree.estimators.base import TreeEstimator
+from gaintree.estimators.loading import estimator_class, load
+from gaintree.evaluation import Evaluation, cross_validate, evaluate_model
+from gaintree.model import TreeMethods
+from gaintree.render.document import Document
+from gaintree.render.language import check_language
+from gaintree.render.tables import evaluation_table
+
+
+class Evaluations(Document):
+    """An `Evaluation` for each algorithm, by position. They print side by side with the baseline."""
+
+    def __init__(self, evaluations: list[Evaluation], lang: str) -> None:
+        super().__init__(evaluation_table(evaluations, lang).blocks, lang)
+        self._evaluations = evaluations
+
+    def __len__(self) -> int:
+        return len(self._evaluations)
+
+    def __iter__(self) -> Iterator[Evaluation]:
+        return iter(self._evaluations)
+
+    def __getitem__(self, position: int) -> Evaluation:
+        return self._evaluations[position]
+
+    @property
+    def scores(self) -> Any:
+        """The scores of the only evaluation."""
+        if len(self) > 1:
+            raise AttributeError("Several algorithms were evaluated. Choose one, as in result[0].scores.")
+        return self[0].scores
+
+
+def evaluate(
+    X: Any,
+    y: Any,
+    algorithm: Any = None,
+    *,
+    model: Any = None,
+    folds: int = 10,
+    seed: int = 0,
+    task: str | None = None,
+    sample_weight: Any = None,
+    validation: Any = None,
+    lang: str = "en",
+) -> Evaluations:
+    """Cross-validate algorithms on a table, or test a fitted model on rows that it has not seen.
+
+    Parameters
+    ----------
+    X, y, sample_weight, validation
+        As for `fit`.
+    algorithm : str, estimator, or a list of them, default="auto"
+        "id3", "c45", "cart" or "auto", or an estimator with its parameters, which is fitted anew in each fold.
+    model : fitted estimator or path, optional
+        Score this tree as it is, in place of cross-validation.
+    folds : int, default=10
+        Stratified, and the same for every algorithm.
+    seed : int, default=0
+    task : {"classification", "regression"}, optional
+        For algorithms given by name. By default text, or at most 20 whole numbers that repeat, are classes.
+    lang : {"en", "zh"}
+
+    Returns
+    -------
+    Evaluations
+        Prints as a table. `.scores`, or `[i].scores` for one of several, holds the figures.
+    """
+    check_language(lang)
+    if isinstance(X, TreeMethods):
+        raise GaintreeError(
+            "The table comes first: evaluate(X, y, estimator), or evaluate(X, y, model=fitted)."
+        )
+    if model is not None:
+        if algorithm is not None or validation is not None:
+            raise GaintreeError("A model is tested as it is. Leave out algorithm and validation, or model.")
+        tree = (model if isinstance(model, TreeMethods) else load(model)).tree_
+        return Evaluations([evaluate_model(tree, encode_labelled(X, y, tree.schema, sample_weight))], lang)
+
+    estimators = _estimators("auto" if algorithm is None else algorithm, task, split_target(X, y)[1])
+    recipes = [estimator._recipe() for estimator in estimators]
+    datasets = {}
+    evaluations = []
+    for estimator, recipe in zip(estimators, recipes, strict=True):
+        reading = repr((estimator.categorical_features, estimator.keep))
+        if reading not in datasets:
+            datasets[reading] = estimator._dataset(X, y, sample_weight)
+        dataset = datasets[reading]
+        held_out = encode_validation(validation, dataset.schema)
+        evaluations.append(cross_validate(dataset, recipe, folds, seed, validation=held_out))
+    return Evaluations(evaluations, lang)
+
+
+def _estimators(algorithm: Any, task: str | None, y: Any) -> list[TreeEstimator]:
+    choices = list(algorithm) if isinstance(algorithm, list | tuple) else [algorithm]
+    if not choices or not all(isinstance(choice, str | TreeEstimator) for choice in choices):
+        raise GaintreeError(
+            "algorithm must be 'id3', 'c45', 'cart', 'auto', an estimator, or a list of these."
+        )
+    if task not in (None, "classification", "regression"):
+        raise GaintreeError(f"task must be 'classification' or 'regression', not {task!r}.")
+    stated = {choice._regression for choice in choices if isinstance(choice, TreeEstimator)}
+    if task is not None:
+        stated.add(task == "regression")
+    if len(stated) > 1:
+        raise GaintreeError("Classification and regression cannot be compared. Evaluate one or the other.")
+    prefer_classes = "id3" in choices or "c45" in choices
+    regression = stated.pop() if stated else is_regression(y, prefer_classes=prefer_classes)
+    return [
+        estimator_class(choice, regression)() if isinstance(choice, str) else choice for choice in choices
+    ]
