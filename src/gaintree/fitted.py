@@ -27,9 +27,19 @@ class SizeCurve:
 
 
 @dataclass(frozen=True)
+class FileHabits:
+    """How the training file spelt its cells, so that later files are read the same way."""
+
+    na_values: tuple[str, ...] = ()
+    decimal: str | None = None  # "." or ","
+    date_order: str | None = None  # "dmy", "mdy" or "ymd"
+
+
+@dataclass(frozen=True)
 class Fitted:
     tree: Tree
     recipe: Recipe
     curve: SizeCurve | None = None
     # If a validation table pruned the tree: its part of all the rows. Cross-validation sets as much aside.
     validation_share: float | None = None
+    habits: FileHabits = FileHabits()

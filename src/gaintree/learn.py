@@ -1,0 +1,129 @@
+"""From a recipe and a table to a fitted tree: plan, grow, prune."""
+
+from dataclasses import replace
+
+from gaintree.data.dataset import Dataset
+from gaintree.errors import GaintreeError
+from gaintree.fitted import Fitted, SizeCurve
+from gaintree.grow import Settings, grow, grow_once, prepare
+from gaintree.parameters import check_recipe, is_set
+from gaintree.plan import Plan, make_plan, note_rescaling, take_census
+from gaintree.prune.cost_complexity import ccp_path, prune_by_ccp_alpha
+from gaintree.prune.cp_choice import choose_row, cross_validated_errors
+from gaintree.prune.cp_table import cp_table
+from gaintree.prune.decision import Decision, DecisionLog
+from gaintree.prune.error_based import prune_by_error
+from gaintree.prune.folds import deal_folds
+from gaintree.prune.futile import collapse_futile
+from gaintree.prune.holdout import pre_prune, prune_reduced_error
+from gaintree.prune.losses import tally_losses
+from gaintree.recipe import Recipe
+from gaintree.tree import Floats, Offsets, Tree
+
+__all__ = ["check_recipe", "learn", "prune_grown", "pruning_path", "settings_for"]
+
+
+def settings_for(recipe: Recipe, dataset: Dataset) -> Settings:
+    """The grower's settings. Raises GaintreeError for any bad parameter."""
+    return make_plan(recipe, dataset.schema, take_census(dataset)).settings
+
+
+def learn(
+    dataset: Dataset,
+    recipe: Recipe,
+    validation: Dataset | None = None,
+    decisions: list[Decision] | None = None,
+) -> Fitted:
+    """Grow and prune a tree.
+
+    A `validation` table prunes last, and takes the place of C4.5's error-based pruning. `decisions` collects
+    what the pruners decided, with nodes indexed as in the grown tree.
+    """
+    plan = make_plan(recipe, dataset.schema, take_census(dataset))
+    _check_validation(recipe, validation)
+    note_rescaling(plan)
+    if isinstance(recipe.cp, str):
+        tree, curve, log = _learn_with_chosen_cp(dataset, plan, recipe.cp, decisions)
+    else:
+        tree = grow_once(dataset, plan.settings)
+        log = None if decisions is None else DecisionLog(tree, decisions)
+        by_error = recipe.algorithm == "c45" and recipe.prune and validation is None
+        tree, curve = prune_grown(tree, plan, dataset if by_error else None, log)
+    if validation is None:
+        return Fitted(tree, recipe, curve)
+    losses = tally_losses(tree, validation, plan.settings.criterion, plan.weighing)
+    if not losses.weight > 0:
+        raise GaintreeError(
+            "The validation table has no row of any class that the training table has. "
+            "Check that both spell the classes alike."
+        )
+    tree = (pre_prune if recipe.holdout == "pre" else prune_reduced_error)(tree, losses, log)
+    return Fitted(tree, recipe, validation_share=validation.n_rows / (validation.n_rows + dataset.n_rows))
+
+
+def prune_grown(
+    tree: Tree, plan: Plan, dataset: Dataset | None = None, log: DecisionLog | None = None
+) -> tuple[Tree, SizeCurve | None]:
+    """Give a tree as grown its answers, and prune it by collapse, `ccp_alpha` or a numeric `cp`.
+
+    Those need only the tree. C4.5's error-based pruning is done too if the training rows are given.
+    """
+    recipe = plan.recipe
+    if recipe.algorithm == "c45":
+        tree = collapse_futile(tree, log)
+        if dataset is not None:
+            keep_root = recipe.first_split is not None
+            tree = prune_by_error(
+                tree, dataset, recipe.confidence, plan.settings.class_weight, keep_root, log
+            )
+    tree = plan.answer(tree)
+    if recipe.cp is None:
+        return prune_by_ccp_alpha(tree, recipe.ccp_alpha, log), None
+    table = cp_table(tree, plan.weighing, float(recipe.cp))
+    last = len(table.cp) - 1
+    return table.prune(last, log), table.curve(last)
+
+
+def pruning_path(dataset: Dataset, recipe: Recipe) -> tuple[Floats, Floats]:
+    """scikit-learn's `ccp_alphas` and `impurities`, for the recipe's tree before any pruning."""
+    check_recipe(recipe)
+    unpruned = replace(recipe, cp=None, cv_folds=Recipe.cv_folds)
+    return ccp_path(grow_once(dataset, settings_for(unpruned, dataset)))
+
+
+def _check_validation(recipe: Recipe, validation: Dataset | None) -> None:
+    if validation is None and recipe.holdout == "pre":
+        raise GaintreeError(
+            "Pre-pruning (holdout='pre') needs a validation table. Give one, or leave it out."
+        )
+    if validation is not None and is_set(recipe, "confidence"):
+        raise GaintreeError(
+            "confidence has no effect with a validation table, which prunes in place of C4.5's error "
+            "estimates. Leave out one of the two."
+        )
+
+
+def _learn_with_chosen_cp(
+    dataset: Dataset, plan: Plan, rule: str, decisions: list[Decision] | None
+) -> tuple[Tree, SizeCurve, DecisionLog | None]:
+    recipe, prepared = plan.recipe, prepare(dataset, plan.settings)
+    tree = plan.answer(grow(prepared))
+    log = None if decisions is None else DecisionLog(tree, decisions)
+    table = cp_table(tree, plan.weighing)
+    if len(table.cp) == 1:
+        return table.prune(0, log), table.curve(0), log
+
+    def grow_fold(rows: Offsets) -> Tree:
+        try:
+            return plan.answer(grow(prepared, rows))
+        except GaintreeError:
+            # The forced first column may separate the whole table and not this part of it.
+            free = replace(plan.settings, first_column=None)
+            return plan.answer(grow(prepared.under(free), rows))
+
+    fold = deal_folds(dataset, recipe.cv_folds, recipe.random_state, prepared.usable)
+    error, std = cross_validated_errors(
+        table, grow_fold, dataset, fold, plan.settings.criterion, plan.weighing, recipe.n_jobs
+    )
+    chosen = choose_row(rule, error, std)
+    return table.prune(chosen, log), table.curve(chosen, error, std), log
