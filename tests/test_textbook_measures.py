@@ -67,6 +67,7 @@ def test_gain_is_mutual_information_and_weights_are_repeats(rows):
 def test_a_column_with_nothing_to_tell():
     for x in ["u", "u"], [1, 1], [None, None]:
         assert (gaintree.information_gain(x, ["a", "b"]), gaintree.gain_ratio(x, ["a", "b"])) == (0, 0)
+    assert gaintree.split_information([None, None]) == 0
     assert repr(gaintree.entropy(["a", "a"])) == "0.0"
 
 

@@ -13,6 +13,7 @@ from gaintree.data.target import new_target
 from gaintree.errors import GaintreeError
 from gaintree.measures import ColumnScore, column_scores, impurity
 from gaintree.render.document import Document
+from gaintree.schema import MISSING
 
 _COUNTS = "To measure counts or shares, give them by class, as in entropy({'yes': 9, 'no': 5})."
 
@@ -58,10 +59,10 @@ def misclassification(y: Any, sample_weight: Any = None) -> float:
     return _impurity("misclassification", y, sample_weight)
 
 
-def _score(x: Any, y: Any, sample_weight: Any, categorical: bool) -> Any:
+def _one_column(x: Any, y: Any, sample_weight: Any, categorical: bool) -> Dataset:
     column = as_vector(x, "x")
     name = getattr(column, "name", None) or "x"
-    dataset = encode_training(
+    return encode_training(
         {name: column},
         y,
         regression=False,
@@ -69,7 +70,10 @@ def _score(x: Any, y: Any, sample_weight: Any, categorical: bool) -> Any:
         categorical_features=[categorical],
         keep=[True],
     )
-    return column_scores(dataset)[0]
+
+
+def _score(x: Any, y: Any, sample_weight: Any, categorical: bool) -> Any:
+    return column_scores(_one_column(x, y, sample_weight, categorical))[0]
 
 
 def information_gain(x: Any, y: Any, sample_weight: Any = None, *, categorical: bool = False) -> float:
@@ -97,13 +101,12 @@ def split_information(
 
     y is needed only if x is cut at a threshold.
     """
-    if y is not None:
-        return _score(x, y, sample_weight, categorical).split_information
-    # Any two classes will do, since a branch for each level does not depend on them.
-    score = _score(x, np.arange(len(as_vector(x, "x"))) % 2, sample_weight, categorical)
-    if score.threshold is not None:
+    dataset = _one_column(x, np.zeros(len(as_vector(x, "x"))) if y is None else y, sample_weight, categorical)
+    if dataset.schema.columns[0].has_levels:
+        return impurity("entropy", np.bincount(dataset.columns[0] - MISSING, dataset.weight)[1:])
+    if y is None:
         raise GaintreeError("x holds numbers, so its best cut depends on y. Pass y, or categorical=True.")
-    return score.split_information
+    return column_scores(dataset)[0].split_information
 
 
 def gain_ratio(x: Any, y: Any, sample_weight: Any = None, *, categorical: bool = False) -> float:

@@ -72,7 +72,9 @@ def test_no_rows_get_no_answers():
         (pd.Series([2, 1], dtype="category"), int),
         (pd.Series([2.5, 1.5], dtype="category"), float),
         (pl.Series([2, 1], dtype=pl.Int16), np.int16),
-        (pl.Series(["b", "a"]), object),
+        (pl.Series(["bb", "a"]), object),
+        (pl.Series(["bb", "a"], dtype=pl.Categorical), object),
+        (pa.array(["bb", "a"]), object),
         (pl.Series([date(2024, 1, 2), date(2024, 1, 1)]), "M8[D]"),
         (pa.array([2, 1], pa.int32()), np.int32),
     ],
@@ -130,12 +132,9 @@ def test_collapse_gives_a_copy():
 
 def test_the_cp_table():
     model = CARTClassifier(cp=0).fit(X, Y)
-    assert [(point.leaves, point.train_error) for point in model.size_curve_.points] == [
-        (1, 1),
-        (2, 0.5),
-        (3, 0),
-    ]
-    assert "0.50000" in str(model.cp_table_)
+    # Each of the two splits saves 4 of the root's 8 errors, so they go together at cp = 0.5.
+    assert [(point.leaves, point.cp) for point in model.size_curve_.points] == [(1, 0.5), (3, 0)]
+    assert "0.5" in str(model.cp_table_)
     assert not hasattr(CARTClassifier().fit(X, Y), "cp_table_")
 
 

@@ -1,5 +1,6 @@
 """The target and the sample weights."""
 
+import math
 import warnings
 from dataclasses import dataclass
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gaintree.data.cells import Cells, Coded, Numbers
+from gaintree.data.cells import Cells, Coded
 from gaintree.data.levels import LevelFinder, as_coded, choose_levels
 from gaintree.data.libraries import as_vector, from_column
 from gaintree.data.limits import MAX_CLASSES
@@ -43,8 +44,8 @@ def new_target(
         return _labelled(name, None, _numbers(cells, name), sample_weight)
     coded = as_coded(cells)
     classes, codes = choose_levels(coded.occurring() if coded.declared else coded, sort=True)
-    if isinstance(cells, Numbers) or not coded.declared:
-        _refuse_continuous(cells, classes, name, advice)
+    if not coded.declared:
+        _refuse_continuous(coded, classes, name, advice)
     if len(classes) > MAX_CLASSES:
         raise GaintreeError(
             f"The target {name!r} has {len(classes):,} classes, and the limit is {MAX_CLASSES:,}. "
@@ -67,11 +68,11 @@ def label_dtype(y: Any) -> np.dtype[Any] | None:
         types = set(map(type, y))
         return np.dtype(types.pop()) if types in ({str}, {float}) else None
     vector = as_vector(y, "y")
-    dtype = getattr(vector, "dtype", None)
-    if not isinstance(dtype, np.dtype):
-        no_rows = vector.iloc[:0] if hasattr(vector, "iloc") else vector[:0]
-        dtype = np.asarray(no_rows).dtype
-    return None if dtype.kind in "Om" else dtype
+    if isinstance(dtype := getattr(vector, "dtype", None), np.dtype):
+        return None if dtype.kind in "Om" else dtype
+    # No rows are enough to learn a series' type, but not the width of its text.
+    dtype = np.asarray(vector.iloc[:0] if hasattr(vector, "iloc") else vector[:0]).dtype
+    return dtype if dtype.kind in "biufM" else None
 
 
 def _read(y: Any, n_rows: int) -> tuple[str, Cells]:
@@ -84,8 +85,8 @@ def _read(y: Any, n_rows: int) -> tuple[str, Cells]:
     return "y" if name is None or name == "" else str(name), from_column(vector)
 
 
-def _refuse_continuous(cells: Cells, classes: tuple[Level, ...], name: str, advice: str) -> None:
-    if isinstance(cells, Numbers) and cells.values.dtype.kind == "f" and np.isinf(cells.values).any():
+def _refuse_continuous(coded: Coded, classes: tuple[Level, ...], name: str, advice: str) -> None:
+    if any(isinstance(value, float) and math.isinf(value) for value in coded.values):
         raise GaintreeError(f"The target {name!r} holds infinity, which is no class. Correct those rows.")
     if fraction := next((level for level in classes if isinstance(level, float)), None):
         raise GaintreeError(

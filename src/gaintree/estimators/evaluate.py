@@ -60,7 +60,7 @@ def evaluate(
     X, y, sample_weight, validation
         As for `fit`.
     algorithm : str, estimator, or a list of them, default="auto"
-        "id3", "c45", "cart" or "auto", or an estimator with its parameters, which is fitted anew in each fold.
+        "id3", "c45", "cart" or "auto", or an estimator with its parameters, fitted anew in each fold.
     model : fitted estimator or path, optional
         Score this tree as it is, in place of cross-validation.
     folds : int, default=10
