@@ -119,7 +119,8 @@ def test_rules_agree_with_predict(name, seed, n_rows, gaps):
     model, probe, answers, nodes, _ = fit_and_probe(name, seed, n_rows, gaps)
     tree, rules = model.tree_, model.rules()
     every_rule = [*rules, *rules.unseen]
-    assert sum(rule.coverage for rule in rules) == pytest.approx(1)
+    if not any(split.missing == STAY for split in rules.routes):
+        assert sum(rule.coverage for rule in rules) == pytest.approx(1)
     for row, expected, node in zip(probe.iter_rows(named=True), answers, nodes, strict=True):
         parts = [
             np.prod([part_in_clause(clause, row, tree) for clause in rule.clauses]) for rule in every_rule

@@ -25,7 +25,7 @@ from gaintree.explain.intervals import frequency_scale
 from gaintree.explain.row_sets import meets, members, packed
 from gaintree.explain.rules import Clause, Rule, figures, leaf_rules
 from gaintree.progress import report
-from gaintree.prune.pessimistic import estimated_errors
+from gaintree.prune.error_based import estimated_errors
 from gaintree.tree import MEAN, Floats, Tree
 
 # Only the leaves with most rows are simplified: the rest of a huge tree is noise, and would take minutes.

@@ -11,7 +11,8 @@ from gaintree.data.dataset import Dataset
 from gaintree.errors import GaintreeError
 from gaintree.fitted import Fitted
 from gaintree.grow import Examination, Prepared, Settings, examine, grow, prepare
-from gaintree.learn import learn, settings_for
+from gaintree.learn import learn
+from gaintree.plan import Plan, make_plan, take_census
 from gaintree.progress import report
 from gaintree.prune.decision import Action, Decision, Method
 from gaintree.recipe import Recipe
@@ -136,22 +137,28 @@ def _check_training_rows(tree: Tree, prepared: Prepared) -> None:
         )
 
 
-def _was_pruned(recipe: Recipe, fitted: Fitted) -> bool:
-    by_cost = recipe.cp is not None or recipe.ccp_alpha > 0
-    return recipe.algorithm == "c45" or by_cost or fitted.validation_share is not None
+def _can_retrace(fitted: Fitted, validation: Dataset | None) -> bool:
+    """Whether a fit was pruned, and by rows that are at hand."""
+    recipe = fitted.recipe
+    if fitted.validation_share is not None:
+        return validation is not None
+    return recipe.algorithm == "c45" or recipe.cp is not None or recipe.ccp_alpha > 0
 
 
 def _retrace(
-    prepared: Prepared, recipe: Recipe, validation: Dataset | None, fitted: Fitted | None
+    prepared: Prepared, plan: Plan, validation: Dataset | None, fitted: Fitted | None
 ) -> tuple[Fitted, Tree, list[Decision]]:
     """The fit, the tree as it was grown, and the decisions that led from one to the other."""
     decisions: list[Decision] = []
     if fitted is not None:
         _check_training_rows(fitted.tree, prepared)
-    if fitted is None or (recipe.algorithm != "auto" and _was_pruned(recipe, fitted)):
-        again = learn(prepared.dataset, recipe, validation, decisions)
+    if fitted is None or _can_retrace(fitted, validation):
+        again = learn(prepared.dataset, plan.recipe, validation, decisions)
         fitted = fitted or again
-    return fitted, grow(prepared) if decisions and recipe.algorithm != "auto" else fitted.tree, decisions
+    if not decisions or plan.recipe.algorithm == "auto":
+        return fitted, fitted.tree, []
+    grown = grow(prepared)
+    return fitted, grown if plan.weighing is None else plan.weighing.answer(grown), decisions
 
 
 def _index_of(node: int, number: Offsets, final: Tree) -> int:
@@ -174,9 +181,10 @@ def work_out(
     node: int | None = None,
 ) -> Working:
     """Examine the top `depth` levels of the tree that the recipe grows, or the one node numbered `node`."""
-    settings = settings_for(recipe, dataset)
+    plan = make_plan(recipe, dataset.schema, take_census(dataset))
+    settings = plan.settings
     prepared = prepare(dataset, settings)
-    fitted, grown, decisions = _retrace(prepared, recipe, validation, fitted)
+    fitted, grown, decisions = _retrace(prepared, plan, validation, fitted)
     number = _numbers(grown, fitted.tree)
     edges: list[Branch | None]
     if node is None:

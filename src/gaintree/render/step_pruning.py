@@ -24,19 +24,20 @@ RULES = {
         "若子树的训练错误数不比叶结点少，则剪为叶结点。",
     ),
     Method.ERROR_BASED: Wording(
-        "From the bottom up, a node becomes a leaf if that is estimated to make at most {margin:g} more errors\n"
-        "than its subtree and than its largest branch. Otherwise, that branch takes its place if, fed all the\n"
-        "node's rows, it makes at most {margin:g} more than the subtree. A subtree's figure is the sum of its leaves'.",
+        "From the bottom up, a node becomes a leaf if its estimate is at most {margin:g} above its subtree's"
+        " and its largest branch's.\nOtherwise that branch, fed all the node's rows, takes its place if it"
+        " is at most {margin:g} above the subtree.\nA subtree's estimate is the sum of its leaves'.",
         "自底向上：若叶结点的估计错误数比子树和最大分支都至多多 {margin:g}，则剪为叶结点；\n"
-        "否则，若最大分支接收全部样本后比子树至多多 {margin:g}，则用它取代该结点。子树的估计值是其各叶结点之和。",
+        "否则，若最大分支接收全部样本后比子树至多多 {margin:g}，则用它取代该结点。\n"
+        "子树的估计错误数是其各叶结点之和。",
     ),
     Method.COST_COMPLEXITY: Wording(
-        "From the bottom up, a subtree stays only if it lowers the {risk} by more than alpha = {margin:.6g} a split.",
-        "自底向上：只有平均每次划分使{risk}降低超过 alpha = {margin:.6g} 的子树才保留。",
+        "From the bottom up, a subtree stays only if each split lowers the {risk} by over {margin:.6g}.",
+        "自底向上：只有平均每次划分使{risk}降低超过 {margin:.6g} 的子树才保留。",
     ),
     Method.PRE_PRUNING: Wording(
-        "From the top down, a node is split only if that lowers the loss on the validation rows that reach it.",
-        "自顶向下：只有划分能降低到达该结点的验证样本上的损失，才进行划分。",
+        "From the top down, a node is split only if that lowers the loss on the validation rows.",
+        "自顶向下：只有划分能降低验证集上的损失，才进行划分。",
     ),
     Method.REDUCED_ERROR: Wording(
         "From the bottom up, a node becomes a leaf only if that lowers the loss on the validation rows.",
@@ -109,7 +110,7 @@ def _figures(made: Decision, working: Working, sums: Arithmetic) -> dict[str, st
         cells |= {SPLITS(lang): str(made.splits), SAVED(lang): number_text(saved)}
     if made.overall_as_leaf is not None and made.overall_as_subtree is not None:
         losses = made.overall_as_leaf, made.overall_as_subtree
-        if sums.regression or working.grown.cost is not None or working.fitted.tree.cost is not None:
+        if sums.regression or working.grown.cost is not None:
             cells[LOSS(lang)] = " / ".join(map(number_text, losses))
         else:
             cells[ACCURACY(lang)] = " / ".join(percent_text(1 - loss, 1) for loss in losses)

@@ -19,11 +19,11 @@ from gaintree.render.tables import ALGORITHMS
 
 TITLE = Wording("How {algorithm} learns {target}", "{algorithm} 学习 {target} 的计算过程")
 BY_GAIN = Wording(
-    "{algorithm} on {target}. A split's gain is the node's {impurity} less its branches', weighted by their rows.",
+    "{algorithm} on {target}. Gain is a node's {impurity} less the weighted mean of its branches'.",
     "用 {algorithm} 学习 {target}。划分的增益 = 结点的{impurity} - 各分支{impurity}的加权平均。",
 )
 BY_TWOING = Wording(
-    "{algorithm} on {target}. A split's gain is twice its twoing value, which with two classes is the fall in Gini.",
+    "{algorithm} on {target}. Gain is twice the twoing value, which with two classes is the fall in Gini.",
     "用 {algorithm} 学习 {target}。划分的增益是 twoing 值的两倍，只有两类时等于基尼值的减少量。",
 )
 BY_RATIO = Wording(
@@ -40,7 +40,8 @@ ROUNDING = Wording(
 MORE = Wording(
     "Shown: the top {n} of {levels} levels. For more, use --depth N, or --node N for one node"
     " (depth= and node= in Python).",
-    "以上是 {levels} 层中的前 {n} 层。用 --depth N 查看更多层，或用 --node N 查看单个结点（Python 中为 depth= 和 node=）。",
+    "以上是 {levels} 层中的前 {n} 层。用 --depth N 查看更多层，或用 --node N 查看单个结点"
+    "（Python 中为 depth= 和 node=）。",
 )
 
 _MOST_DECIMALS = 15
