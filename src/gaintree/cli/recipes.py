@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 DEFAULT_ALGORITHM = "id3"
 TEXTBOOK_ALGORITHM = "id3"  # for `demo` and `steps`
-ALGORITHMS = ("id3", "c45", "cart")
+ALGORITHMS = tuple(dict.fromkeys(["id3", "c45", "cart", DEFAULT_ALGORITHM]))
 _CLASSES_ONLY = ("id3", "c45")
 
 

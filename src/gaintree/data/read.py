@@ -153,7 +153,7 @@ def type_columns(reader: ColumnReader, names: Sequence[str]) -> pl.DataFrame:
     def read(name: str) -> pl.Series:
         if name in numbers:
             return reader.as_numbers(name, NOT_A_NUMBER)
-        return reader.as_levels(name) if name in levels else reader.as_found(name)
+        return reader.as_declared_levels(name) if name in levels else reader.as_found(name)
 
     return reader.read_all(read, names)
 

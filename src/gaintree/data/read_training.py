@@ -1,6 +1,7 @@
 """A file as the rows to learn from."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import polars as pl
 
@@ -161,7 +162,7 @@ def origin(table: RawTable) -> str:
         facts.append(f"separator {table.separator!r}".replace("'\\t'", "tab"))
     if table.header is not None and table.header.row != 0:
         facts.append("no header" if table.header.row is None else f"header in row {table.header.row + 1}")
-    return f"{table.source} ({', '.join(facts)})"
+    return f"{Path(table.source).name} ({', '.join(facts)})"
 
 
 def _summary(table: RawTable, dataset: Dataset, empty: list[str], lost: int, weight: str | None) -> str:

@@ -123,6 +123,22 @@ def test_r_row_names_and_bare_na(tmp_path):
     }
 
 
+@pytest.mark.parametrize("above", ["Sales, final, v2", "Exported,2024-01-31", "Source:,sales\nBy:,hand"])
+def test_a_title_as_wide_as_a_narrow_table(tmp_path, above):
+    assert read_table(save(tmp_path / "t.csv", f"{above}\nx,y\n1,a\n2,b\n")).rows() == [(1, "a"), (2, "b")]
+
+
+@pytest.mark.parametrize("header", [",,,y", "a,b,c,y"])
+def test_a_row_of_data_is_not_lost_to_the_header(tmp_path, header):
+    assert read_table(save(tmp_path / "t.csv", f"{header}\n1,2,3,u\n4,5,6,v\n")).height == 2
+
+
+def test_a_row_of_data_may_equal_the_header(tmp_path):
+    assert (
+        read_table(save(tmp_path / "t.csv", "a,b,y\nb,a,n\na,b,y\nb,b,n\na,b,n\n"), header=True).height == 4
+    )
+
+
 def test_repeated_names_are_told_apart(tmp_path):
     table, notes = read_with_notes(save(tmp_path / "t.csv", "a,a,a_2\n1,2,3\n"))
     assert table.columns == ["a", "a_3", "a_2"]

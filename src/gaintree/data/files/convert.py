@@ -1,5 +1,6 @@
 """Applying a decided style to a column's cells, or to any chunk of them."""
 
+import math
 from collections.abc import Sequence
 
 import polars as pl
@@ -42,7 +43,7 @@ def without_gap_numbers(values: pl.Series, gaps: Sequence[str]) -> pl.Series:
     """Typed values with null for NaN, and for those that the user says mark a gap, such as -999."""
     if values.dtype in (pl.Enum, pl.Categorical):
         return blank_out(values, values.cast(pl.String).is_in(list(gaps)))
-    if values.dtype.is_float() and values.is_nan().any():
+    if values.dtype.is_float() and math.isnan(values.sum()):
         values = values.fill_nan(None)
     if values.dtype.is_numeric() and any(character.isdigit() for gap in gaps for character in gap):
         marks = pl.Series(list(gaps)).cast(pl.Float64, strict=False).drop_nulls()

@@ -101,7 +101,7 @@ def _records(text: str, layout: Layout, source: str) -> list[list[str]]:
 
 def _read_carefully(text: str, layout: Layout, source: str, as_typed: bool) -> _Cells:
     start, width = layout.header.start, len(layout.header.names)
-    records = _records(text.removesuffix("\x1a"), layout, source)
+    records = _records(text, layout, source)
     kept: dict[int, list[str]] = {}
     short, empty_run = [], []
     for number, record in enumerate(islice(records, start, None), start + 1):

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from gaintree.data.files.words import GAP_WORDS, GAPS, PADDING, loosely, tidy_name
 from gaintree.data.limits import MAX_COLUMNS
@@ -13,6 +13,7 @@ from gaintree.errors import GaintreeError
 Row = Sequence[str]
 
 HEAD_ROWS = 200
+_COLUMNS_JUDGED = 500
 _FIGURE = re.compile(r"[-+(]?[$€£¥]?[-+]?[.,]?\d[\d.,:/ -]*(e[-+]?\d+)?[%)€]?", re.IGNORECASE)
 
 
@@ -46,8 +47,8 @@ def find_header(
         return Header(None, min(rows), names, names)
     position = _row_naming(rows, expected)
     if position is None:
-        position = _first_full_row(rows)
-        if has_header is None and _looks_like_data(rows[position], _below(rows, position)):
+        position = _likeliest_header(rows)
+        if has_header is None and _looks_like_data(rows, position):
             shown = ", ".join(rows[position][:6])[:60]
             raise GaintreeError(
                 f"{source} seems to have no header: row {position + 1} ({shown}) looks like data. "
@@ -91,28 +92,50 @@ def _below(rows: dict[int, list[str]], position: int) -> list[list[str]]:
     return [row for at, row in rows.items() if at > position and row != rows[position]]
 
 
-def _first_full_row(rows: dict[int, list[str]]) -> int:
+def _likeliest_header(rows: dict[int, list[str]]) -> int:
+    usual_width = Counter(map(len, reversed(rows.values()))).most_common(1)[0][0]
+    position = _first_full_row(rows, usual_width)
+    # A header that names few of its columns is passed over at first.
+    above = max((at for at in rows if at < position), default=None)
+    is_rival = above is not None and len(rows[above]) >= usual_width and any(rows[above][1:])
+    if above is not None and is_rival and _looks_like_data(rows, position, may_be_numbered=False):
+        return above
+
+    # Comments, export details and group names can be as wide as the header under them.
+    for above, below in islice(pairwise(at for at in rows if at >= position), 10):
+        row = rows[above]
+        is_odd = row[0].startswith("# ") or len(row) > usual_width or _is_detail(row)
+        is_vaguer = len(set(row) - {""}) < len(set(rows[below]) - {""})
+        if not (is_odd or is_vaguer):
+            break
+        if _figures_named(rows[below], _below(rows, below)) > (not is_odd):
+            return below
+    return position
+
+
+def _is_detail(row: Row) -> bool:
+    """Such as `Exported, 2024-01-31` or `Source:, sales`."""
+    filled = [cell for cell in row if cell]
+    return len(filled) < 2 or (len(filled) == 2 and (filled[0].endswith((":", "：")) or _is_dated(filled)))
+
+
+def _is_dated(cells: Row) -> bool:
+    return not _FIGURE.fullmatch(cells[0]) and re.match(r"\d+[-/.]\d+[-/.]\d+", cells[1]) is not None
+
+
+def _first_full_row(rows: dict[int, list[str]], usual_width: int) -> int:
     """Titles and notes fill few of a table's columns. The header fills them all, but perhaps an index."""
     filled = {position: {at for at, cell in enumerate(row) if cell} for position, row in rows.items()}
     counts = Counter(at for columns in filled.values() for at in columns)
     # A column filled in one row alone is a remark, and one that few rows reach is a stray separator's.
-    usual_width = Counter(map(len, reversed(rows.values()))).most_common(1)[0][0]
     used = {at for at, count in counts.items() if count > 1 and (at < usual_width or usual_width == 1)}
     fullest = max(len(columns & used) for columns in filled.values())
     beside_index = used - {min(used)} if len(used) > 2 else used
-    position = next(
+    return next(
         position
         for position, columns in filled.items()
         if len(columns & used) >= 0.75 * fullest or beside_index <= columns
     )
-    # Group names and comments can be as wide as the header under them.
-    for above, below in pairwise(at for at in rows if at >= position):
-        is_vaguer = len(set(rows[above]) - {""}) < len(set(rows[below]) - {""})
-        is_comment = rows[above][0].startswith("# ")
-        if not ((is_vaguer or is_comment) and _names_figures(rows[below], _below(rows, below))):
-            break
-        position = below
-    return position
 
 
 def _known(body: Sequence[Row], at: int) -> list[str]:
@@ -124,20 +147,21 @@ def _are_figures(cells: Sequence[str]) -> bool:
     return bool(cells) and all(map(_FIGURE.fullmatch, cells))
 
 
-def _names_figures(row: Row, body: Sequence[Row]) -> bool:
-    """Whether the row has a word over each column of numbers, and there are several such columns."""
-    over_figures = [cell for at, cell in enumerate(row) if _are_figures(_known(body, at))]
-    words = [cell for cell in _known([[cell] for cell in over_figures], 0) if not _FIGURE.fullmatch(cell)]
-    return len(words) == len(over_figures) > 1
+def _figures_named(row: Row, body: Sequence[Row]) -> int:
+    """How many columns of numbers lie below the row, if it has a word over each; otherwise 0."""
+    over_figures = [at for at in range(min(len(row), _COLUMNS_JUDGED)) if _are_figures(_known(body, at))]
+    is_named = all(_known([row], at) and not _FIGURE.fullmatch(row[at]) for at in over_figures)
+    return len(over_figures) * is_named
 
 
-def _looks_like_data(row: Row, body: Sequence[Row]) -> bool:
+def _looks_like_data(rows: dict[int, list[str]], position: int, may_be_numbered: bool = True) -> bool:
+    row, body = rows[position][:_COLUMNS_JUDGED], _below(rows, position)
     figures = [cell for cell in row if _FIGURE.fullmatch(cell)]
     # Columns may be numbered, or named for years.
     steps = [int(b) - int(a) for a, b in pairwise(figures) if (a + b).isdecimal() and len(a + b) < 20]
-    in_sequence = len(steps) == len(figures) - 1 > 0 and set(steps) == {1}
+    in_sequence = may_be_numbered and len(steps) == len(figures) - 1 > 0 and set(steps) == {1}
     like_data = like_name = 0
-    for at, cell in enumerate(row[:500]):
+    for at, cell in enumerate(row):
         below = _known(body, at)
         if not below or not _known([row], at):
             continue
@@ -149,5 +173,5 @@ def _looks_like_data(row: Row, body: Sequence[Row]) -> bool:
             like_data += 1
         elif 2 * len(set(below)) <= len(below):
             like_name += 1
-    telling = sum(map(bool, row[:500])) - in_sequence * len(figures)
+    telling = sum(map(bool, row)) - in_sequence * len(figures)
     return like_data > 2 * like_name and 2 * like_data >= telling

@@ -105,6 +105,15 @@ class ColumnReader:
             return without_gap_numbers(cells, self.gaps)
         return convert_text(cells, self.gaps)[0]
 
+    def as_declared_levels(self, name: str) -> pl.Series:
+        """The same, but plain whole numbers stay numbers, so that 2 comes before 10."""
+        cells = self.as_levels(name)
+        if cells.dtype != pl.String:
+            return cells
+        known = self._known(cells.unique())
+        is_whole = len(known) and known.cast(pl.Int64, strict=False).cast(pl.String).equals(known)
+        return cells.cast(pl.Int64, strict=False) if is_whole else cells
+
     def as_text(self, name: str) -> pl.Series:
         """The column as levels, with the spellings of one word merged into the commonest."""
         cells, levels = convert_text(self.cells(name), self.gaps)
@@ -135,6 +144,8 @@ class ColumnReader:
         """How to read a column with these trimmed cells, none of them a gap; None for text."""
         distinct = sample.unique(maintain_order=True)
         if 2 * distinct.str.contains(r"\d").sum() < max(len(distinct), 1):
+            return None
+        if distinct.str.contains(r"^\d+-$").all():  # bands such as 50- and 55-, not negative numbers
             return None
         looks_dated = 2 * distinct.str.contains(dates.SHAPE).sum() >= len(distinct)
         if looks_dated and any(_reads_most(DateStyle(order), distinct) for order in ("dmy", "mdy", "ymd")):

@@ -33,7 +33,7 @@ def sniff_layout(head: str, source: str, options: ReadOptions, expected: Collect
             "with no byte-order mark, pass --encoding utf-16-le."
         )
     hint = re.match(r'"?sep=(.)"?\s*[\r\n]', head, re.IGNORECASE)
-    separator = options.separator or (hint[1] if hint else _choose_separator(head))
+    separator = options.separator or (hint[1] if hint else _choose_separator(head, expected))
     spaced = separator == " " or (separator + ' "') in head
     reader = csv_reader(head, separator, spaced)
     rows, ends = [], [0]
@@ -62,8 +62,10 @@ def _lines(text: str) -> Iterator[str]:
     return (line for line in StringIO(text, newline=None) if line.strip(" \n"))
 
 
-def _choose_separator(head: str) -> str:
+def _choose_separator(head: str, expected: Collection[str]) -> str:
     lines = list(islice(_lines(_QUOTED.sub("_", head)), 60))
+    if lines and lines[0].strip() in expected:  # a file of one column, whose name may hold a space
+        return ","
     seen = {mark: sum(mark in line for line in lines) for mark in _SEPARATORS}
     least = max(max(seen.values()) / 2, min(2, len(lines)), 1)
     candidates = [mark for mark, count in seen.items() if count >= least]

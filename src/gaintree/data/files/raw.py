@@ -120,7 +120,7 @@ def _without_repeated_headers(table: RawTable) -> RawTable:
         again = again.filter(column[again].fill_null("").str.strip_chars(PADDING) == heading.strip(PADDING))
     # Under names such as a and b, or 0 and 1, a row of data can be just like the header.
     pairs = zip(cells, table.headings, strict=True)
-    if not any(
+    if not all(
         re.search(r"[^\W\d]", name) and (column == name).sum() == len(again) for column, name in pairs
     ):
         return table

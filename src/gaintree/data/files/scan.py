@@ -1,5 +1,6 @@
 """Large CSV files through Polars, which parses the columns of bare numbers as it goes."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -17,6 +18,7 @@ from gaintree.data.files.words import GAP_WORDS, GAPS
 Bytes = NDArray[np.uint8]
 
 _BLOCK = 1 << 18  # small enough to stay in the cache
+_FRACTION = re.compile(r"\d[.,eE]|[.,]\d")
 
 
 @dataclass(frozen=True)
@@ -87,11 +89,10 @@ def plain_numbers(head: str, layout: Layout, options: ReadOptions) -> PlainNumbe
 
 def _certain_mark(column: pl.Series, separator: str, given: str | None) -> str | None:
     for mark in given or ".,":
-        if NumberStyle(mark).quickly(column).has_nulls() or mark == separator:
-            continue
-        fractions = column.filter(column.str.contains(r"\d[.,eE]|[.,]\d")).str.replace(",", ".", literal=True)
-        if len(fractions) and (given or separator == "," or not fractions.str.contains(TWO_WAY).all()):
-            return mark
+        if mark != separator and not NumberStyle(mark).quickly(column).has_nulls():
+            fractions = (cell.replace(",", ".") for cell in column if _FRACTION.search(cell))
+            if any(given or separator == "," or not re.match(TWO_WAY, cell) for cell in fractions):
+                return mark
     return None
 
 

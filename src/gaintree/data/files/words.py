@@ -15,7 +15,7 @@ GAPS = ("", "?", "？")
 GAP_WORDS = ("na", "n/a", "nan", "null", "#n/a", "<na>", "nat", "\\n")
 
 # Spaces of every width, and what exports leave unseen at the ends of a cell.
-PADDING = " \t\r\n\v\f\0\xa0\u2002\u2003\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
+PADDING = " \t\r\n\v\f\0\x1a\xa0\u2002\u2003\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
 
 # A longer list of levels is free text, in which a second spelling says nothing.
 _MOST_LEVELS_COMPARED = 10_000
