@@ -63,7 +63,7 @@ def report_html(fitted: Fitted, dataset: Dataset, lang: str = "en", folds: int =
         finding=finding(cards),
         quality=_quality(fitted, dataset, folds, cards),
         lettering=svg.lettering_attributes(),
-        keys=legend.keys(cards, 320),
+        keys=legend.keys(cards, 700),
         picture=svg.draw_tree(pieces, layout, down),
         picture_notes=legend.notes(cards, folded=True),
         rules=rules(tree, lang, sort="coverage")[:_MOST_RULES].to_html(page=False),

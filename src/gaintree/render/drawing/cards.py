@@ -34,7 +34,7 @@ MEAN_OF = Wording("mean {mean}", "均值 {mean}")
 TITLE, LABEL, SMALL = 13, 12, 11  # font sizes; SMALL and centred text are the picture's defaults
 _TITLE_STYLE = f' font-size="{TITLE}" font-weight="700"'
 _SMALL_STYLE = f' fill="{MUTED}"'
-_PAD, _LEAST_WIDTH, _TITLE_ROOM, _BAR = 8, 76, 190, 6
+_PAD, _LEAST_WIDTH, _TITLE_ROOM, _LABEL_ROOM, _BAR = 8, 80, 190, 280, 6
 _MOST_LEVELS_ROOM = 2200  # pixels of text, about ten lines: a longer list is cut, and whole in its tooltip
 _MOST_CLASSES_NAMED = 8
 
@@ -124,10 +124,11 @@ class Cards:
             pieces = [words.removesuffix(tail), tail] if or_missing and words.endswith(tail) else [words]
         widths = [text_width(piece, LABEL) for piece in pieces]
         # A list wraps into a block about four times as wide as it is high.
-        rows = wrap(pieces, min(max(100, *widths, math.sqrt(sum(widths) * 64)), 230), LABEL)
-        width = math.ceil(max(text_width(row, LABEL) for row in rows)) + 8
-        svg = lines(width / 2, 14, 15, rows, f' font-size="{LABEL}"')
-        return Drawing(width, 15 * len(rows) + 5, tooltip(whole) + svg if len(rows) > 1 else svg)
+        rows = wrap(pieces, min(max(110, *widths, math.sqrt(sum(widths) * 64)), _LABEL_ROOM), LABEL)
+        size = LABEL if len(rows) < 4 else SMALL
+        width = math.ceil(max(text_width(row, size) for row in rows)) + 8
+        svg = lines(width / 2, size + 2, size + 3, rows, f' font-size="{size}"')
+        return Drawing(width, (size + 3) * len(rows) + 5, tooltip(whole) + svg if len(rows) > 1 else svg)
 
     def _levels(self, condition: Condition) -> list[str]:
         codes, levels = condition.levels or (), self.tree.schema.columns[condition.column].levels
@@ -156,11 +157,16 @@ class Cards:
             svg += text(width / 2, y, aside, _SMALL_STYLE)
             y += 15
         svg += text(_PAD, y, number, ' text-anchor="start"' + _SMALL_STYLE)
-        svg += text(width - _PAD, y, count, ' text-anchor="end"')
+        svg += text(
+            width - _PAD,
+            y,
+            count,
+            ' text-anchor="end"' + ("" if self.tree.is_leaf.item(node) else _SMALL_STYLE),
+        )
         draw_bar = self._shares if self.phrases.classes else self._spread
-        bar, contents = draw_bar(node, y + 5, width - 2 * _PAD)
+        bar, contents = draw_bar(node, y + 6, width - 2 * _PAD)
         about = COMMA(self.lang).join([NODE(self.lang, n=node + 1), self.phrases.size(node)])
-        return _framed(width, y + _BAR + 12, frame, "\n".join([about, *contents]), svg + bar)
+        return _framed(width, y + _BAR + 13, frame, "\n".join([about, *contents]), svg + bar)
 
     def _shares(self, node: int, y: float, width: float) -> tuple[str, list[str]]:
         """A bar of the class shares, and the counts in words."""
@@ -196,9 +202,9 @@ def _title(title: str, least: float) -> tuple[list[str], int]:
 
 def _plain(title: str, aside: str, frame: str, tip: str) -> Drawing:
     rows, width = _title(title, text_width(aside, SMALL))
-    y = 18 + 16 * len(rows)
-    svg = lines(width / 2, 19, 16, rows, _TITLE_STYLE) + text(width / 2, y, aside, _SMALL_STYLE)
-    return _framed(width, y + 9, frame, tip, svg)
+    y = 24 + 16 * len(rows)
+    svg = lines(width / 2, 23, 16, rows, _TITLE_STYLE) + text(width / 2, y, aside, _SMALL_STYLE)
+    return _framed(width, y + 13, frame, tip, svg)
 
 
 def _framed(width: int, height: int, frame: str, tip: str, svg: str) -> Drawing:

@@ -25,6 +25,7 @@ class Face(NamedTuple):
     family: str
     path: str
     number: int  # within a collection
+    plain: bool  # neither bold, light nor slanted
 
 
 def _faces_in(path: Path) -> list[Face]:
@@ -35,9 +36,10 @@ def _faces_in(path: Path) -> list[Face]:
             names = [TTFont(stream, fontNumber=number, lazy=True)["name"] for number in range(count)]
         # resvg knows a family by its typographic name (16), or else by its plain one (1).
         families = [name.getDebugName(16) or name.getDebugName(1) for name in names]
+        plain = [name.getBestSubFamilyName() in ("Regular", "Book", "Normal", "Roman") for name in names]
     except Exception:  # fontTools reports a damaged file in many ways
         return []
-    return [Face(family, str(path), number) for number, family in enumerate(families) if family]
+    return [Face(family, str(path), k, plain[k]) for k, family in enumerate(families) if family]
 
 
 @cache
@@ -45,6 +47,7 @@ def installed_faces() -> tuple[Face, ...]:
     folders = [Path(os.path.expanduser(os.path.expandvars(folder))) for folder in _FOLDERS]
     paths = [path for folder in folders if folder.is_absolute() for path in sorted(folder.rglob("*"))]
     faces = [face for path in paths if path.suffix.lower() in _SUFFIXES for face in _faces_in(path)]
+    faces.sort(key=lambda face: not face.plain)  # resvg falls back on the first face that has a glyph
     # Apple's LastResort claims every character, and draws a box for each.
     return tuple(face for face in faces if "LastResort" not in face.family.replace(" ", ""))
 
@@ -61,6 +64,7 @@ def _characters(face: Face) -> frozenset[int]:
 def _asked_for(font: str) -> list[Face]:
     path = Path(font).expanduser()
     faces = _faces_in(path) or [face for face in installed_faces() if face.family.lower() == font.lower()]
+    faces.sort(key=lambda face: face.family not in FAMILIES)  # a collection holds a face for each region
     if not faces:
         raise GaintreeError(
             f"{font!r} is neither a font file nor an installed font. Give --font (font= in Python) "
@@ -69,15 +73,18 @@ def _asked_for(font: str) -> list[Face]:
     return faces
 
 
-def _candidates(font: str | None) -> Iterator[list[Face]]:
+def _candidates(font: str | None, needed: set[int]) -> Iterator[list[Face]]:
     """Families, best first."""
     if font is not None:
         yield _asked_for(font)
     families: dict[str, list[Face]] = {}
     for face in installed_faces():
         families.setdefault(face.family, []).append(face)
-    others = sorted(families, key=lambda name: ("Sans" not in name, "Mono" in name, len(name), name))
-    yield from (families[name] for name in dict.fromkeys([*FAMILIES, *others]) if name in families)
+    # One family for everything looks best, and resvg's own fallback ignores weight and region.
+    preferred = [families.pop(name) for name in FAMILIES if name in families]
+    yield from sorted(preferred, key=lambda faces: len(needed - _characters(faces[0])))
+    for name in sorted(families, key=lambda name: ("Sans" not in name, "Mono" in name, len(name), name)):
+        yield families[name]
 
 
 def covering_faces(text: str, font: str | None = None) -> list[Face]:
@@ -85,7 +92,7 @@ def covering_faces(text: str, font: str | None = None) -> list[Face]:
     # Joiners and variation selectors have no glyph of their own.
     needed = {ord(c) for c in text if not (c.isspace() or "\ufe00" <= c <= "\ufe0f" or _is_format(c))}
     chosen: list[Face] = []
-    for faces in _candidates(font):
+    for faces in _candidates(font, needed):
         if found := needed & _characters(faces[0]):
             chosen += faces
             needed -= found

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-SPACE = 12.0  # across, between neighbours
-LEAST_GAP, MOST_GAP, GAP_PER_REACH = 34.0, 84.0, 0.14  # along: edges that reach far need room to bend
+SPACE = 14.0  # across, between neighbours
+LEAST_GAP, MOST_GAP, GAP_PER_REACH = 30.0, 84.0, 0.17  # along: edges that reach far need room to bend
 
 
 class Box(NamedTuple):

@@ -11,8 +11,8 @@ from gaintree.tree import SPREAD, STAY
 
 OTHER_CLASSES = Wording("{n} other classes", "其余 {n} 类", one="1 other class")
 COUNTS_NOTE = Wording(
-    "A leaf counts the training rows that have its answer, out of all that reach it.",
-    "叶结点中的数字为：属于该类的训练样本数/到达该结点的样本数。",
+    "In a leaf, “m of n” means that n training rows reach it and m have its class.",
+    "叶结点中的 m/n 表示：有 n 个训练样本到达，其中 m 个属于该类。",
 )
 WEIGHTS_NOTE = Wording("Those counts are sums of sample weights.", "这些数字是样本权重之和。")
 SPREAD_NOTE = Wording(
@@ -25,7 +25,7 @@ SURROGATE_NOTE = Wording(
 )
 FOLDED_NOTE = Wording("+n marks a branch with n leaves folded away.", "+n 表示该分支下折叠了 n 个叶结点。")
 
-_HEADING, _LINE, _STEPS = 16, 21, 30
+_HEADING, _LINE, _BETWEEN, _STEPS = 16, 21, 12, 30
 
 
 def _key(colour: str, name: str, room: float) -> Drawing:
@@ -51,6 +51,9 @@ def keys(cards: Cards, room: float) -> list[Drawing]:
     named = [_key(colour, name, room) for colour, name in pairs if colour != OTHER]
     if others := cards.class_colours.count(OTHER):
         named.append(_key(OTHER, OTHER_CLASSES(cards.lang, n=others), room))
+    if sum(key.width + _BETWEEN for key in named) > room:  # several lines read best in columns
+        widest = max(key.width for key in named)
+        return [key._replace(width=widest) for key in named]
     return named
 
 
@@ -72,7 +75,7 @@ def heading(cards: Cards, room: float) -> Drawing:
             if x and x + item.width > room:
                 x, y = 0.0, bottom
             svg += moved(x, y, item.svg)
-            x, bottom = x + item.width + 12, max(bottom, y + item.height)
+            x, bottom = x + item.width + _BETWEEN, max(bottom, y + item.height)
         bottom += 3
     return Drawing(room, bottom, f'<g text-anchor="start">{svg}</g>')
 

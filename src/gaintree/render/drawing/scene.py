@@ -1,24 +1,24 @@
 """What a picture shows: which nodes, which of them folded, and the path of a row."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from gaintree.conditions import Branch, one_leaf_each, walk
 from gaintree.data.dataset import Columns
 from gaintree.render.drawing.cards import Cards
-from gaintree.render.drawing.palette import EDGE, tint
+from gaintree.render.drawing.palette import EDGE, blend
 from gaintree.render.drawing.shapes import NOTHING, Drawing
 from gaintree.render.gaps import names_missing
 from gaintree.tree import Flags, Offsets, Tree
 
 # What can still be read on one page.
 MOST_TIPS, MOST_DEPTH = 32, 10
-_THINNEST, _THICKEST = 1.2, 16.0
+_THINNEST, _THICKEST, _WIDEST_FAN = 1.2, 18.0, 36.0
 
 
-class Piece(NamedTuple):
+@dataclass(slots=True)
+class Piece:
     """A card with the edge that leads to it. A piece stands after its parent and its elder siblings."""
 
     parent: int  # among the pieces; -1 for the root
@@ -31,6 +31,7 @@ class Piece(NamedTuple):
     folded: bool = False
     on_path: bool = False
     levels: tuple[int, ...] = ()  # an empty branch's
+    shift: float = 0.0  # where the edge leaves its parent, from the middle
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +81,17 @@ def _crowded_out(tree: Tree, opened: Flags, visited: Flags) -> Flags:
     return out & ~visited
 
 
+def _fan_out(pieces: list[Piece]) -> None:
+    """Let the edges of a node leave it side by side, as a stream divides."""
+    fans = [0.0] * len(pieces)
+    for piece in pieces[1:]:
+        piece.shift = fans[piece.parent] + piece.stroke / 2
+        fans[piece.parent] += piece.stroke
+    for piece in pieces[1:]:
+        fan = fans[piece.parent]
+        piece.shift = round((piece.shift - fan / 2) * min(1.0, _WIDEST_FAN / fan), 1)
+
+
 def pieces_of(cards: Cards, max_depth: int | None, trail: Trail | None = None) -> list[Piece]:
     """The tree down to `max_depth`, or else as much as can be read, with the trail open to its end."""
     tree = cards.tree
@@ -106,7 +118,7 @@ def pieces_of(cards: Cards, max_depth: int | None, trail: Trail | None = None) -
             cards.question(node, tree.tests.column.item(node)) if under else cards.leaf(node),
             label,
             stroke(tree.rows.item(node)),
-            EDGE if under else tint(cards.colour(node), 0.5),
+            EDGE if under else blend(cards.colour(node), EDGE, 0.5),
             under,
             under > 0 and not opened.item(node),
             visited.item(node),
@@ -143,4 +155,5 @@ def pieces_of(cards: Cards, max_depth: int | None, trail: Trail | None = None) -
     for node, children in left_over.items():
         width = stroke(float(tree.rows[children].sum()))
         pieces.append(Piece(place[node], -1, cards.left_over(children), NOTHING, width))
+    _fan_out(pieces)
     return pieces

@@ -13,7 +13,7 @@ from gaintree.render.drawing.scene import Piece
 from gaintree.render.drawing.shapes import Drawing, block, moved, text
 from gaintree.render.phrases import inert
 
-STUB, TAB_HEIGHT, TAB_GAP = 7, 16, 3  # an edge between its label and its card; the "+n" of a folded card
+STUB, TAB_HEIGHT, TAB_GAP = 6, 16, 3  # the straight edge each side of a label; the "+n" of a folded card
 _MARGIN, _LEAST_WIDTH, _PAGE_WIDTH = 20, 360, 1400
 
 
@@ -40,7 +40,7 @@ def boxes_of(pieces: Sequence[Piece], down: bool) -> list[Box]:
         (breadth, length), (label_breadth, lead) = _extent(piece.card, down), _extent(piece.label, down)
         if piece.folded:
             length += TAB_GAP + _extent(_tab(piece.below), down)[1]
-        boxes.append(Box(piece.parent, max(breadth, label_breadth), lead and lead + STUB, length))
+        boxes.append(Box(piece.parent, max(breadth, label_breadth), lead and lead + 2 * STUB, length))
     return boxes
 
 
@@ -82,8 +82,11 @@ def draw_tree(pieces: Sequence[Piece], layout: Layout, down: bool) -> Drawing:
         nodes.append(f"<g{number}{faded}>{svg}</g>")
         if piece.parent < 0:
             continue
-        source, above = layout.centres[piece.parent], layout.tiers[depth - 1]
-        middle = (above.end + start) / 2
+        source, above = layout.centres[piece.parent] + piece.shift, layout.tiers[depth - 1]
+        # Of the edges that turn the same way, the outer ones turn first, and so lie side by side.
+        half = (start - above.end) / 2
+        outwards = piece.shift if centre > source else -piece.shift
+        middle = above.end + half - min(max(1.3 * outwards, -0.7 * half), 0.7 * half)
         way = (
             f"M{point(source, above.anchor + _extent(pieces[piece.parent].card, down)[1])}"
             f"L{point(source, above.end)}"

@@ -2,6 +2,7 @@
 
 import json
 import math
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from gaintree.render.phrases import inert
 from gaintree.tree import CLASS_TIE, SPREAD, STAY, Tree
 
 MOST_DRAWN_TIPS = 12_000  # below these, branches stay folded; the form still follows them
+_FIELDS = attrgetter("parent", "node", "card", "label", "stroke", "shift", "colour", "below", "levels")
 
 WORDS = {
     "node": NODE,
@@ -91,10 +93,7 @@ def _view(cards: Cards, down: bool) -> dict[str, Any]:
             "tabHeight": svg.TAB_HEIGHT,
             "tabGap": svg.TAB_GAP,
         },
-        "pieces": [
-            (p.parent, p.node, p.card, p.label, p.stroke, p.colour, p.below, svg.tab_width(p.below), p.levels)
-            for p in pieces
-        ],
+        "pieces": [(*_FIELDS(piece), svg.tab_width(piece.below)) for piece in pieces],
     }
 
 

@@ -5,10 +5,10 @@ const view = (() => {
   const { sizes } = data.view, picture = byId("picture");
   const drawing = ([width, height, svg]) => ({ width, height, svg });
   const pieces = [], ofNode = new Map();
-  for (const [above, node, card, label, stroke, colour, below, tabWidth, levels] of data.view.pieces) {
+  for (const [above, node, card, label, stroke, shift, colour, below, levels, tabWidth] of data.view.pieces) {
     const parent = pieces[above], depth = parent ? parent.depth + 1 : 0;
-    const piece = { parent, depth, node, card: drawing(card), label: drawing(label), stroke, colour, below, tabWidth, levels };
-    piece.children = [];
+    const piece = { parent, depth, node, stroke, shift, colour, below, levels, tabWidth, children: [] };
+    [piece.card, piece.label] = [card, label].map(drawing);
     parent?.children.push(piece);
     pieces.push(piece);
     if (node >= 0) ofNode.set(node, piece);
@@ -33,7 +33,7 @@ const view = (() => {
     return {
       parent: piece.parent ? piece.parent.place : -1,
       breadth: Math.max(breadth, labelBreadth),
-      lead: lead && lead + sizes.stub,
+      lead: lead && lead + 2 * sizes.stub,
       length: length + (isFolded(piece) ? sizes.tabGap + extent(tabOf(piece))[1] : 0),
     };
   }
@@ -53,8 +53,10 @@ const view = (() => {
   }
 
   function edgeMarkup(piece, { centres, tiers }) {
-    const source = centres[piece.parent.place], centre = centres[piece.place];
-    const above = tiers[piece.depth - 1], { start, anchor } = tiers[piece.depth], middle = (above.end + start) / 2;
+    const source = centres[piece.parent.place] + piece.shift, centre = centres[piece.place];
+    const above = tiers[piece.depth - 1], { start, anchor } = tiers[piece.depth];
+    const half = (start - above.end) / 2, outwards = centre > source ? piece.shift : -piece.shift;
+    const middle = above.end + half - Math.min(Math.max(1.3 * outwards, -0.7 * half), 0.7 * half);
     const way = `M${point(source, above.anchor + extent(piece.parent.card)[1])}L${point(source, above.end)}`
       + `C${point(source, middle)} ${point(centre, middle)} ${point(centre, start)}`
       + `L${point(centre, anchor - sizes.stub - extent(piece.label)[1])}`
