@@ -92,7 +92,7 @@ def test_dates_take_the_models_unit(values):
             {"Size": [1], "colour": ["red"]},
             "no column 'size', which the model was fitted on. Did you mean 'Size'",
         ),
-        ([[1, "red"]], "X has 2 features, but this tree is expecting 3"),
+        ([[1, "red"]], "X has 2 features, but gaintree is expecting 3"),
         ({"size": [1, "big"], "colour": ["red", "red"]}, "'size' must hold numbers, but row 2 holds 'big'"),
         (pl.DataFrame({"size": [date.today()], "colour": ["red"]}), "must hold numbers, but it holds dates"),
         (pd.DataFrame([[1, 2, "red"]], columns=["size", "size", "colour"]), "2 columns are named 'size'"),

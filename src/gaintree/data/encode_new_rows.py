@@ -102,7 +102,7 @@ class RowEncoder:
                 return table.names
         if table.width != len(self._input_names):
             raise GaintreeError(
-                f"X has {table.width} features, but this tree is expecting {len(self._input_names)} "
+                f"X has {table.width} features, but gaintree is expecting {len(self._input_names)} "
                 "features as input. Pass the columns that it was fitted on, in the same order."
             )
         return self._input_names
