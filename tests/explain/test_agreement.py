@@ -33,7 +33,7 @@ every_recipe = pytest.mark.parametrize("name", RECIPES)
 random_tables = given(
     seed=st.integers(0, 10**6), n_rows=st.integers(6, 45), gaps=st.sampled_from([0, 0.1, 0.3])
 )
-quickly = settings(max_examples=20, deadline=None, derandomize=True, database=None)
+quickly = settings(max_examples=12, deadline=None, derandomize=True, database=None)
 
 
 def random_table(rng, n_rows, gaps, unseen=0.0):

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gaintree import predict
 from gaintree.conditions import Branch, Split, read_split, walk
 from gaintree.data.dataset import Dataset
 from gaintree.errors import GaintreeError
+from gaintree.explain.members import Members, check_training_rows
 from gaintree.fitted import Fitted
 from gaintree.grow import Examination, Prepared, Settings, examine, grow, prepare
 from gaintree.learn import learn
@@ -16,7 +16,7 @@ from gaintree.plan import Plan, make_plan, take_census
 from gaintree.progress import report
 from gaintree.prune.decision import Action, Decision, Method
 from gaintree.recipe import Recipe
-from gaintree.tree import WEIGHT, Flags, Floats, Offsets, Tree
+from gaintree.tree import Flags, Floats, Offsets, Tree
 
 # By default, whole levels are shown while they hold no more splits than this.
 MOST_SPLITS = 12
@@ -98,45 +98,6 @@ def _edges(tree: Tree, depth: int, never_split: set[int]) -> Iterator[Branch]:
             yield edge
 
 
-class _Members:
-    """The training rows at any node. Sorted in depth-first order, each subtree's pieces lie together."""
-
-    def __init__(self, tree: Tree, prepared: Prepared) -> None:
-        dataset, usable = prepared.dataset, prepared.usable
-        self._size = size = predict.sum_up(tree, np.ones(tree.n_nodes, np.int64))
-        before = np.cumsum(size) - size
-        self._entry = entry = np.zeros(tree.n_nodes, np.int64)
-        for tier in tree.tiers[1:]:
-            parents = tree.parent[tier]
-            entry[tier] = entry[parents] + 1 + before[tier] - before[tree.first_child[parents]]
-        rows, ends, fractions = predict.reach(tree, dataset.columns, dataset.n_rows)
-        order = np.argsort(entry[ends], kind="stable")
-        if usable is not None:
-            order = order[usable[rows[order]]]
-        self._rows, self._fractions, self._places = rows[order], fractions[order], entry[ends[order]]
-
-    def at(self, node: int) -> tuple[Offsets, Floats]:
-        pieces = slice(
-            *np.searchsorted(self._places, [self._entry[node], self._entry[node] + self._size[node]])
-        )
-        rows, which = np.unique(self._rows[pieces], return_inverse=True)
-        fractions = np.bincount(which, self._fractions[pieces])
-        return rows, np.where(fractions > 1 - 1e-12, 1.0, fractions)
-
-
-def _check_training_rows(tree: Tree, prepared: Prepared) -> None:
-    dataset = prepared.dataset if prepared.usable is None else prepared.dataset.take(prepared.usable)
-    stats = predict.recount(tree, dataset)[1]
-    # A row that no surrogate places may go one way in training and the other way afterwards.
-    nodes = slice(1 if prepared.settings.missing == "surrogate" else None)
-    counted = (nodes, WEIGHT) if tree.schema.is_regression else nodes
-    if not np.allclose(stats[counted], tree.stats[counted], rtol=1e-6, atol=1e-9):
-        raise GaintreeError(
-            "These rows do not give this model's counts, so they cannot show its working. "
-            "Pass the X, y and sample_weight that it was fitted on."
-        )
-
-
 def _can_retrace(fitted: Fitted, validation: Dataset | None) -> bool:
     """Whether a fit was pruned, and by rows that are at hand."""
     recipe = fitted.recipe
@@ -151,14 +112,13 @@ def _retrace(
     """The fit, the tree as it was grown, and the decisions that led from one to the other."""
     decisions: list[Decision] = []
     if fitted is not None:
-        _check_training_rows(fitted.tree, prepared)
+        check_training_rows(fitted.tree, prepared)
     if fitted is None or _can_retrace(fitted, validation):
         again = learn(prepared.dataset, plan.recipe, validation, decisions)
         fitted = fitted or again
     if not decisions or plan.recipe.algorithm == "auto":
         return fitted, fitted.tree, []
-    grown = grow(prepared)
-    return fitted, grown if plan.weighing is None else plan.weighing.answer(grown), decisions
+    return fitted, plan.answer(grow(prepared)), decisions
 
 
 def _index_of(node: int, number: Offsets, final: Tree) -> int:
@@ -194,7 +154,7 @@ def work_out(
     else:
         index, depth = _index_of(node, number, fitted.tree), None
         edges = [next((edge for edge in walk(grown, grown.depth.item(index)) if edge.child == index), None)]
-    members, nodes = _Members(grown, prepared), []
+    members, nodes = Members(grown, prepared), []
     for done, edge in enumerate(edges):
         report("Working out the steps", done, len(edges))
         index = 0 if edge is None else edge.child or 0

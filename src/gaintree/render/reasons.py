@@ -159,7 +159,7 @@ class Reasons(Printable, Sequence[WrittenReason]):
                 words.append(self._end(node - 1))
             elif self._spreads(turn):
                 parts = [(child, share * tree.share.item(child - 1)) for child in reversed(turn.to)]
-                pending += [(child, level + 1 + opens, part, True) for child, part in parts]
+                pending += [(child, level + 1, part, True) for child, part in parts]
             else:
                 pending.append((turn.to[0], level + opens, share, False))
             lines.append(f"{start}: {': '.join(words)}")

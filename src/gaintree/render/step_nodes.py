@@ -308,7 +308,13 @@ class NodeWriter:
             return say.OTHER_SPLIT(lang, test=label)
         score = self.sums.figure(best.score)
         if len(found.tied) > 1:
-            return say.TIES(lang, columns=self._names(found.tied), score=score, column=name)
+            return say.TIES(
+                lang,
+                columns=self._names(found.tied[:-1]),
+                last=self._name(found.tied[-1]),
+                score=score,
+                column=name,
+            )
         wording = say.WINS if all(each.eligible for each in found.candidates) else say.WINS_AMONG_REST
         return wording(lang, column=name, measure=(RATIO if self.sums.by_ratio else GAIN)(lang), score=score)
 
@@ -332,7 +338,7 @@ class NodeWriter:
         if tree.cost is not None:
             how = say.CHEAPEST(lang)
         elif len(tied) > 1:
-            how = say.CLASS_TIE(lang, classes=LIST_COMMA(lang).join(tied))
+            how = say.CLASS_TIE(lang, classes=LIST_COMMA(lang).join(tied[:-1]), last=tied[-1])
         else:
             how = (say.MAJORITY if settings.class_weight is None else say.HEAVIEST)(lang)
         return text + SENTENCE_GAP(lang) + how

@@ -78,7 +78,7 @@ ELSEWHERE = Wording(
     one="1 more decision is at a node not shown.",
 )
 RESULT = Wording(
-    "Pruning leaves {after} of {before}. Nodes keep the numbers that they have in the pruned tree.",
+    "The tree had {before}, and has {after} after pruning. Nodes keep the numbers that they have in the pruned tree.",
     "剪枝前有 {before}，剪枝后剩 {after} 个。以上结点编号与剪枝后的树一致。",
 )
 

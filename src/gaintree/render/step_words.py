@@ -55,8 +55,8 @@ WINS_AMONG_REST = Wording(
     "选择 {column} 划分：在其余属性中其{measure}最大，为 {score}。",
 )
 TIES = Wording(
-    "{columns} tie at {score}. Split on {column}, the first of them in the table.",
-    "{columns} 并列最大，均为 {score}。选择表中最靠前的 {column} 划分。",
+    "{columns} and {last} tie at {score}. Split on {column}, the first of them in the table.",
+    "{columns} 和 {last} 并列最大，均为 {score}。选择表中最靠前的 {column} 划分。",
 )
 FORCED = Wording("Split on {column}, as first_split asks.", "按 first_split 的指定，选择 {column} 划分。")
 SEARCHED = Wording(
@@ -106,6 +106,8 @@ LEFT_A_LEAF = Wording(
     "it could be split, but the model was cut back here", "本可继续划分，但模型在此处被剪掉"
 )
 MAJORITY = Wording("It takes the commonest class.", "取样本最多的类别。")
-CLASS_TIE = Wording("{classes} tie, and the first is taken.", "{classes} 并列，取排在最前的类别。")
+CLASS_TIE = Wording(
+    "{classes} and {last} tie, and the first is taken.", "{classes} 和 {last} 并列，取排在最前的类别。"
+)
 HEAVIEST = Wording("It takes the class with most weight.", "取权重最大的类别。")
 CHEAPEST = Wording("It takes the class that costs least.", "取代价最小的类别。")

@@ -22,6 +22,10 @@ FOLDED_NOTE = Wording(
 IF = Wording("if {condition} then {then}", "若 {condition} 则 {then}")
 ELSE_IF = Wording("elseif {condition} then {then}", "否则若 {condition} 则 {then}")
 ELSE = Wording("else {answer}", "否则 {answer}")
+ELSE_NOTE = Wording(
+    "Each line ends with the node's own answer, for a row that goes no further.",
+    "每行末尾是该结点自身的预测，用于不再向下的样本。",
+)
 CLASS = Wording("class = {answer}", "类别 = {answer}")
 FIT = Wording("fit = {answer}", "预测值 = {answer}")
 
@@ -52,6 +56,7 @@ def to_text(tree: Tree, style: str = "indented", lang: str = "en", max_depth: in
         notes.insert(0, FOLDED_NOTE(lang, depth=max_depth))
     if style == "numbered":
         lines = list(_numbered(phrases, max_depth))
+        notes[:0] = [ELSE_NOTE(lang)] if depth else []
     else:
         lines = list(_indented(phrases, max_depth))
         leaves, root = LEAVES(lang, n=f"{tree.n_leaves:,}"), _contents(phrases, 0)
