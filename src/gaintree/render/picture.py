@@ -9,6 +9,7 @@ from gaintree.data.atomic import write_atomically
 from gaintree.data.dataset import Columns
 from gaintree.errors import GaintreeError
 from gaintree.render.drawing.cards import Cards
+from gaintree.render.drawing.lettering import FONT_SUFFIXES
 from gaintree.render.drawing.scene import Trail, pieces_of
 from gaintree.render.drawing.shapes import Drawing
 from gaintree.render.drawing.svg import document, draw
@@ -40,7 +41,7 @@ def picture_svg(
     font : str, optional
         A font family that the viewer should prefer.
     """
-    if font is not None and Path(font).suffix.lower() in (".ttf", ".otf", ".ttc", ".otc"):
+    if font is not None and Path(font).suffix.lower() in FONT_SUFFIXES:
         raise GaintreeError(
             "An SVG picture uses its viewer's fonts, so it cannot take a font file. "
             "Give a family name such as 'Noto Sans CJK SC', or save the picture as .png."

@@ -14,16 +14,16 @@ from gaintree.render.drawing.cards import Cards
 from gaintree.render.drawing.scene import pieces_of
 from gaintree.render.language import LEAVES, LIST_COMMA
 from gaintree.render.page.curve import curve_svg
-from gaintree.render.page.finding import finding
+from gaintree.render.page.finding import counts_gaps, finding
 from gaintree.render.page.payload import asked_columns, payload
 from gaintree.render.page.quality import Quality, quality_of
+from gaintree.render.page.rule_table import rule_table
 from gaintree.render.page.wording import ALGORITHMS, PAGE
 from gaintree.render.phrases import inert, level_text, percent_text
-from gaintree.render.rules import rules
 from gaintree.render.steps import steps
 from gaintree.tree import Tree
 
-_MOST_RULES, _MOST_BARS = 200, 20
+_MOST_BARS = 20
 
 
 class Bar(NamedTuple):
@@ -61,12 +61,13 @@ def report_html(fitted: Fitted, dataset: Dataset, lang: str = "en", folds: int =
             say("depth", n=len(tree.tiers) - 1),
         ],
         finding=finding(cards),
+        counts_gaps=counts_gaps(tree),
         quality=_quality(fitted, dataset, folds, cards),
         lettering=svg.lettering_attributes(),
         keys=legend.keys(cards, 700),
         picture=svg.draw_tree(pieces, layout, down),
         picture_notes=legend.notes(cards, folded=True),
-        rules=rules(tree, lang, sort="coverage")[:_MOST_RULES].to_html(page=False),
+        rules=rule_table(cards),
         importance=_importance(tree, lang),
         curve=curve_svg(fitted.curve, lang) if fitted.curve and len(fitted.curve.points) > 1 else None,
         fields=_fields(tree),

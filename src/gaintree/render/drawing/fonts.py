@@ -11,14 +11,13 @@ from fontTools.ttLib import TTFont
 from fontTools.ttLib.sfnt import readTTCHeader
 
 from gaintree.errors import GaintreeError
-from gaintree.render.drawing.lettering import FAMILIES
+from gaintree.render.drawing.lettering import FAMILIES, FONT_SUFFIXES
 
 _FOLDERS = (
     *("/usr/share/fonts", "/usr/local/share/fonts", "~/.local/share/fonts", "~/.fonts"),
     *("/System/Library/Fonts", "/Library/Fonts", "~/Library/Fonts"),
     *("$WINDIR/Fonts", "$LOCALAPPDATA/Microsoft/Windows/Fonts", "$CONDA_PREFIX/fonts"),
 )
-_SUFFIXES = (".ttf", ".otf", ".ttc", ".otc")
 
 
 class Face(NamedTuple):
@@ -46,7 +45,7 @@ def _faces_in(path: Path) -> list[Face]:
 def installed_faces() -> tuple[Face, ...]:
     folders = [Path(os.path.expanduser(os.path.expandvars(folder))) for folder in _FOLDERS]
     paths = [path for folder in folders if folder.is_absolute() for path in sorted(folder.rglob("*"))]
-    faces = [face for path in paths if path.suffix.lower() in _SUFFIXES for face in _faces_in(path)]
+    faces = [face for path in paths if path.suffix.lower() in FONT_SUFFIXES for face in _faces_in(path)]
     faces.sort(key=lambda face: not face.plain)  # resvg falls back on the first face that has a glyph
     # Apple's LastResort claims every character, and draws a box for each.
     return tuple(face for face in faces if "LastResort" not in face.family.replace(" ", ""))

@@ -4,7 +4,6 @@ from gaintree.render.drawing.cards import LABEL, SMALL, Cards, brief
 from gaintree.render.drawing.lettering import text_width, wrap
 from gaintree.render.drawing.palette import MUTED, OTHER, scale_colour
 from gaintree.render.drawing.shapes import NOTHING, Drawing, block, lines, moved, text
-from gaintree.render.gaps import SPREADS
 from gaintree.render.language import COMMA, LEAVES, ROWS, Wording
 from gaintree.render.phrases import inert
 from gaintree.tree import SPREAD, STAY
@@ -22,6 +21,9 @@ SPREAD_NOTE = Wording(
 SURROGATE_NOTE = Wording(
     "A missing value follows surrogate tests, which the tree's text form lists.",
     "缺失值由替代划分决定去向，详见决策树的文本形式。",
+)
+SPREADS = Wording(
+    "A row with a missing value is shared among the branches.", "带缺失值的样本按比例分配到各分支。"
 )
 FOLDED_NOTE = Wording("+n marks a branch with n leaves folded away.", "+n 表示该分支下折叠了 n 个叶结点。")
 

@@ -17,6 +17,7 @@ FAMILIES = (
     "Hiragino Sans GB",
     "WenQuanYi Micro Hei",
 )
+FONT_SUFFIXES = (".ttf", ".otf", ".ttc", ".otc")
 
 # Widths in ems, generous enough that a box's padding also takes the widest common fallback, DejaVu Sans.
 _NARROW_TO_WIDE = {

@@ -26,8 +26,8 @@ _BLUE = CLASS_COLOURS[0]
 
 
 def _round_ticks(low: float, high: float, least_step: float = 0.0) -> list[float]:
-    """About five round values that take in the range."""
-    rough = max((high - low) / 5, least_step) or abs(high) / 5 or 1.0
+    """A few round values that take in the range."""
+    rough = max((high - low) / 7, least_step) or abs(high) / 5 or 1.0
     unit = 10.0 ** math.floor(math.log10(rough))
     step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
     first = math.floor(low / step)
@@ -74,7 +74,10 @@ def curve_svg(curve: SizeCurve, lang: str) -> str:
     band = [(x_of(size), y_of(error + std)) for size, error, std in held_out]
     band += [(x_of(size), y_of(error - std)) for size, error, std in reversed(held_out)]
     parts.append(_line(band, f'fill="{tint(_BLUE, 0.16)}"'))
-    series = [(TRAINING, LINE, training), (HELD_OUT, _BLUE, [(size, error) for size, error, _ in held_out])]
+    series = [
+        (TRAINING, LINE if held_out else _BLUE, training),
+        (HELD_OUT, _BLUE, [(size, error) for size, error, _ in held_out]),
+    ]
     for place, (name, colour, values) in enumerate(entry for entry in series if entry[2]):
         style, left = f'fill="none" stroke="{colour}" stroke-width="2.5"', _LEFT + 140 * place
         parts.append(_line([(x_of(size), y_of(error)) for size, error in values], style))

@@ -39,7 +39,7 @@ WORDS = {
     ),
     "fold": Wording("Fold or unfold node {n}", "折叠或展开结点 {n}"),
     "showNode": Wording("Show node {n} in the tree", "在树中显示结点 {n}"),
-    "allRules": Wording("Show all {n} rules", "显示全部 {n} 条规则"),
+    "moreRules": Wording("Show {n} more rules", "显示另外 {n} 条规则"),
 }
 
 

@@ -24,6 +24,8 @@ COSTS = Wording(
     "在未见过的样本上，这样的决策树平均代价为 {tree}；总是预测代价最小的类别为 {baseline}。",
 )
 NO_GAIN = Wording("By that measure, it is no clear gain.", "按此指标，决策树没有明显优势。")
+BY_CHANCE = Wording("So small a lead could be chance.", "这样的差距可能出于偶然。")
+LOWER_AND_SURE = Wording("lower is better; sure mistakes cost most", "越低越好；越有把握的错误损失越大")
 METHOD = Wording(
     "By {folds}-fold cross-validation: each row was predicted by a tree grown without it, with the same "
     "settings. The baseline ignores every column.",
@@ -107,7 +109,7 @@ def _of_classes(
     if scores.auc is not None:
         measures.append(_measure(AUC, HIGHER, (scores.auc, 0.5), "{:.3f}".format, lang))
     losses = scores.log_loss, scores.baseline_log_loss
-    measures.append(_measure(LOG_LOSS, LOWER, losses, "{:.3f}".format, lang))
+    measures.append(_measure(LOG_LOSS, LOWER_AND_SURE, losses, "{:.3f}".format, lang))
     if scores.mean_cost is not None and scores.baseline_mean_cost is not None:
         costs = scores.mean_cost, scores.baseline_mean_cost
         cost = _measure(MEAN_COST, LOWER, costs, lambda figure: number_text(figure, 3), lang)
@@ -115,7 +117,10 @@ def _of_classes(
     verdict = RIGHT(
         lang, tree=accuracy.tree, baseline=accuracy.baseline, answer=level_text(scores.baseline_class)
     )
-    return verdict, scores.accuracy - (error or 0) > scores.baseline_accuracy, measures
+    lead = scores.accuracy - scores.baseline_accuracy
+    if 0 < lead < (error or 0):
+        verdict += SENTENCE_GAP(lang) + BY_CHANCE(lang)
+    return verdict, lead > 0, measures
 
 
 def _of_numbers(

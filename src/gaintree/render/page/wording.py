@@ -8,6 +8,10 @@ PAGE = {
     "title": Wording("A decision tree for {target}", "{target} 的决策树"),
     "columns": Wording("{n} columns", "{n} 列", one="1 column"),
     "depth": Wording("depth {n}", "深度 {n}"),
+    "counts_gaps": Wording(
+        "The first figures include rows that lack that column, wherever the tree sends them.",
+        "标题中的数字包含缺少该列的样本，按决策树分配的去向计入。",
+    ),
     "quality": Wording("How well it predicts", "预测效果"),
     "not_validated": Wording(
         "Cross-validation was not run, so nothing here says how the tree does on new rows.",
@@ -15,6 +19,7 @@ PAGE = {
     ),
     "tree_bar": Wording("tree", "决策树"),
     "baseline_bar": Wording("baseline", "基线"),
+    "by_class": Wording("Each of the {n} classes", "{n} 个类别各自的结果"),
     "true_class": Wording("True class", "真实类别"),
     "rows": Wording("Rows", "样本数"),
     "predicted": Wording("Predicted {name}", "预测为 {name}"),
@@ -35,12 +40,13 @@ PAGE = {
     "unmark": Wording("Clear path", "清除路径"),
     "rules": Wording("The rules", "规则"),
     "rules_help": Wording(
-        "One for each leaf, those that cover most rows first.", "每个叶结点一条，按覆盖的样本数从多到少排列。"
+        "One for each leaf, those that cover most rows first. A row meets a rule when it meets every line.",
+        "每个叶结点一条，按覆盖的样本数从多到少排列。满足每一行条件才算满足该规则。",
     ),
     "importance": Wording("Which columns matter", "各列的重要性"),
     "importance_help": Wording(
-        "Each column's part of all that the tree's questions gain. A column that repeats another may get "
-        "none, and a high part does not show a cause.",
+        "Each column's share of what the tree's questions gain. A column that repeats another may get "
+        "none, and a large share does not prove a cause.",
         "各列在决策树全部增益中所占的比例。与其他列信息重复的列可能得不到份额；比例高也不代表因果关系。",
     ),
     "other_columns": Wording("{n} other columns", "其余 {n} 列", one="1 other column"),
@@ -52,9 +58,8 @@ PAGE = {
     ),
     "case": Wording("Try a case", "试算一个样本"),
     "case_help": Wording(
-        "A blank field counts as missing. The fields that the case's path asks for are marked. "
-        "Nothing that you type leaves this page.",
-        "留空表示缺失。样本的路径用到的字段会被标出。输入的内容不会离开本页面。",
+        "Fill in the marked fields; a blank counts as missing. Nothing that you type leaves this page.",
+        "请填写标出的字段，留空表示缺失。输入的内容不会离开本页面。",
     ),
     "needs_script": Wording("The form needs JavaScript.", "此表单需要启用 JavaScript。"),
     "blank_case": Wording("With every field missing:", "所有字段都缺失时："),
@@ -70,8 +75,8 @@ PAGE = {
     ),
     "ignored": Wording("Left out on request.", "按要求排除。"),
     "unused": Wording(
-        "Open to the tree, which asks about none of them: other columns did at least as well.",
-        "可供决策树选用，但没有被问到：其他列的效果不比它们差。",
+        "Not needed: the tree was free to ask, and chose other columns.",
+        "未被选中：决策树可以使用，但选择了其他列。",
     ),
     "surrogate": Wording("Asked only in place of a missing value.", "仅在其他列缺失时作为替代。"),
     "all_used": Wording("None: the tree asks about every column.", "没有：决策树用到了所有列。"),

@@ -1,16 +1,14 @@
 // Makes the table of rules sort by any column, and link to the tree.
 
 (() => {
-  const SHOWN = 12; // as in the style sheet
+  const SHOWN = 8; // as in the style sheet
   const table = document.querySelector("#rules table"), body = table.tBodies[0];
   const headers = [...table.tHead.rows[0].cells];
 
   for (const row of body.rows) {
-    const [number, , answer] = row.cells, n = Number(number.textContent);
-    const onclick = () => view.reveal(view.mark([n - 1]));
+    const [number] = row.cells, n = Number(number.textContent);
+    const onclick = () => view.reveal(view.mark([n - 1], (_, levels) => levels.includes(Number(row.dataset.empty))));
     number.replaceChildren(element("button", { onclick, title: say("showNode", { n }) }, `#${n}`));
-    const colour = data.colours[data.classes.indexOf(answer.textContent)];
-    if (colour) answer.prepend(element("i", { className: "swatch", style: `background:${colour}` }));
   }
 
   headers.forEach((header, column) => {
@@ -27,8 +25,8 @@
     header.replaceChildren(element("button", { onclick }, header.textContent));
   });
 
-  if (body.rows.length > SHOWN + 3) {
-    const all = element("button", { className: "all" }, say("allRules", { n: body.rows.length }));
+  if (body.rows.length > SHOWN + 2) {
+    const all = element("button", { className: "all" }, say("moreRules", { n: body.rows.length - SHOWN }));
     all.onclick = () => {
       table.classList.remove("short");
       all.remove();

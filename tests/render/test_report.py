@@ -1,0 +1,84 @@
+import re
+from html import unescape
+
+import numpy as np
+import polars as pl
+import pytest
+from picture_tables import mixed_table
+
+from gaintree import CARTClassifier, CARTRegressor, ID3Classifier
+from gaintree.errors import GaintreeNote
+
+
+@pytest.fixture
+def report(tmp_path):
+    def make(model, X, y, **options):
+        model.fit(X, y).report(tmp_path / "report.html", X, y, **options)
+        return (tmp_path / "report.html").read_text(encoding="utf-8")
+
+    return make
+
+
+def section(page, name):
+    inside = re.search(f'<(section|header) id="{name}">(.*?)</\\1>', page, re.S)[2]
+    return " ".join(unescape(re.sub("<[^>]+>", " ", re.sub("</?(em|strong)>", "", inside))).split())
+
+
+def test_the_sections_stand_in_order(report):
+    page = report(CARTClassifier(cp="cv"), *mixed_table(), folds=2)
+    assert re.findall(r'<(?:section|header) id="(\w+)"', page) == [
+        *("finding", "quality", "tree", "rules", "importance", "curve", "case", "left_out", "steps")
+    ]
+    assert "chosen:" in section(page, "curve")
+    assert not re.search(r"https?://|\bsrc=|@import", page)
+
+
+def test_the_finding_and_quality_give_the_datas_figures(report):
+    X = pl.DataFrame({"plan": ["monthly"] * 40 + ["yearly"] * 60})
+    page = report(ID3Classifier(), X, pl.Series("left", ["yes"] * 30 + ["no"] * 64 + ["yes"] * 6))
+    assert (
+        "left is yes in 75% of rows where plan is monthly, against 10% of the rest. On rows that it "
+        "has not seen, such a tree is right 84.0% of the time, against 64.0% for always answering no."
+    ) in section(page, "finding")
+    assert "no 64 54 10 84.4% 90.0% yes 36 6 30 83.3% 75.0%" in section(page, "quality")
+    assert "no clear gain" not in page and 'id="curve"' not in page
+    assert "plan 100.0%" in section(page, "importance")
+
+
+def test_the_finding_in_regression_and_in_chinese(report):
+    X = pl.DataFrame({"面积": [50, 60, 120, 130] * 5})
+    page = report(CARTRegressor(max_depth=1), X, pl.Series("价格", [1e3, 3e3, 8e3, 9e3] * 5), lang="zh")
+    assert "面积 > 90 时，价格 平均为 8,500；其余样本平均为 2,000。" in section(page, "finding")
+    for name in "quality", "tree", "rules", "importance", "case", "left_out", "steps":
+        assert not re.search(r"\b(the|rows|of|node)\b", section(page, name))
+
+
+def test_a_tree_that_learnt_noise_is_not_praised(report):
+    random = np.random.default_rng(0)
+    page = report(CARTClassifier(), random.normal(size=(120, 2)), random.random(120) < 0.2, folds=3)
+    assert "no clear gain" in section(page, "finding")
+
+
+def test_findings_without_a_contrast(report):
+    xor = pl.DataFrame({"a": list("uuvv"), "b": list("uvuv")})
+    page = report(ID3Classifier(), xor, pl.Series("y", list("pqqp")), folds=0)
+    assert "a alone says nothing of y" in section(page, "finding")
+    page = report(CARTRegressor(), xor, pl.Series("y", [1234.5] * 4), folds=2)
+    assert "it answers y = 1,234.5 for every row" in section(page, "finding")
+    assert "Cross-validation was not run" in report(ID3Classifier(), xor[:1], ["p"])
+
+
+def test_it_holds_no_training_rows_and_says_what_was_left_out(report):
+    random = np.random.default_rng(0)
+    X = pl.DataFrame(
+        {
+            "customer_id": [f"person-{k}" for k in range(200)],
+            "salary": random.uniform(1e5, 9e5, 200).round(3),
+            "balance": random.uniform(1e5, 9e5, 200).round(3),
+        }
+    )
+    with pytest.warns(GaintreeNote, match="customer_id"):
+        page = report(CARTClassifier(), X, (X["salary"] > 5e5).alias("rich"), folds=2)
+    cells = [str(cell) for row in X.rows() for cell in row]
+    assert not [cell for cell in cells if cell in page]
+    assert re.search("customer_id Taken for a row identifier.* balance Not needed", section(page, "left_out"))
