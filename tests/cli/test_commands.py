@@ -25,8 +25,8 @@ def model(gaintree, tmp_path):
 def test_demo(gaintree, name, root, leaves, credit):
     demo = gaintree("demo", name, "--save-data", "t.csv")
     assert demo.out.startswith(f"{root} = ")
-    assert f"ID3: {leaves} leaves" in demo.out
-    assert "Training accuracy 100.0%" in demo.out
+    assert f": {leaves} leaves" in demo.out
+    assert "ID3, training accuracy 100.0%" in demo.out
     assert credit in demo.err
     assert gaintree("fit", "t.csv", "-a", "id3").out == demo.out
 

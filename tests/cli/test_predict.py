@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from file_tables import TENNIS, WATERMELON, save, save_workbook
 
-from gaintree import read_table
+from gaintree import ID3Classifier, read_table
 
 
 @pytest.fixture
@@ -68,6 +68,19 @@ def test_the_training_files_habits_carry_over(fit, predict):
     assert predict("x\n-999\n0\n").column("prediction") == ["b", "a"]
     fit("x\ty\n0,5\ta\n9,5\tb\n")
     assert predict("x\tnote\n1,250\t\n").column("prediction") == ["a"]
+
+
+def test_a_model_from_python_keeps_its_own_levels(predict):
+    X = {"wind speed": ["?", "?", " high", " high"], "grade": [1, 2, 1, 2]}
+    ID3Classifier(categorical_features=["grade"]).fit(pl.DataFrame(X), [*"abcd"]).save("m.json")
+    outcome = predict("Wind_Speed,grade\n?,2\nhigh,1.0\nhigh,NA\n")
+    assert outcome.column("prediction") == [*"bcc"]
+    assert "not seen" not in outcome.err
+
+
+def test_a_model_without_names_takes_columns_by_position(predict):
+    ID3Classifier().fit([[1, "u"], [2, "u"]], [0, 1]).save("m.json")
+    assert predict("size,kind,label\n2,u,1\n1,u,0\n").column("prediction") == ["1", "0"]
 
 
 def test_mistakes_in_the_new_rows(fit, predict):

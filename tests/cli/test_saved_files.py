@@ -145,6 +145,11 @@ def test_edge_values_survive_the_file_the_fit_and_the_model(gaintree, tmp_path, 
     assert predicted.column("prediction") == [*"aabb"] * 5
 
 
+def test_serial_dates_are_pointed_out(gaintree, tmp_path):
+    rows = [["joined", "y"], *([45_000 + day, "ab"[day > 2]] for day in range(6))]
+    assert "serial dates" in gaintree("fit", save(tmp_path / "t.csv", rows)).err
+
+
 def test_a_rare_level_is_kept_as_itself(gaintree, tmp_path):
     assert "outlook = overcast: yes" in gaintree("fit", save(tmp_path / "t.csv", TENNIS), "-a", "id3").out
 

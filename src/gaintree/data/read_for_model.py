@@ -1,6 +1,5 @@
 """A file read by a model's column kinds, never by a new guess."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 
 import polars as pl
@@ -10,7 +9,7 @@ from gaintree.data.encode import encode_labelled
 from gaintree.data.files.kinds import ColumnReader
 from gaintree.data.files.options import ReadOptions, find_name, pick_column
 from gaintree.data.files.raw import RawTable, counted, note
-from gaintree.data.files.words import GAP_WORDS, match_levels
+from gaintree.data.files.words import GAP_WORDS, blank_out, is_gap_word, match_levels
 from gaintree.data.read import NOT_A_NUMBER, FilePath, read_cells
 from gaintree.data.read_training import Roles, origin, read_weights, with_target
 from gaintree.data.table import no_such_column
@@ -104,9 +103,10 @@ def _read_as(reader: ColumnReader, name: str, column: Column) -> pl.Series:
         return reader.as_numbers(name, NOT_A_NUMBER)
     if not column.has_levels:
         return reader.as_dates(name, _NOT_A_DATE)
-    cells = reader.as_levels(name)
+    cells = reader.as_levels(name, column.levels)
     if cells.dtype != pl.String:
         return cells
-    distinct: Collection[str] = cells.unique().drop_nulls().to_list()
-    matches = match_levels(distinct, column.levels)
+    if not any(isinstance(level, str) for level in column.levels):
+        cells = blank_out(cells, is_gap_word(cells))
+    matches = match_levels(cells.unique().drop_nulls(), column.levels)
     return cells.replace(matches) if matches else cells

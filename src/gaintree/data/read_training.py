@@ -17,6 +17,7 @@ from gaintree.errors import GaintreeError
 from gaintree.fitted import FileHabits
 from gaintree.schema import Kind
 
+_SERIAL_DAYS = 36_526, 51_136  # the years 2000 to 2039, as Excel counts days
 _KIND_NAMES = {Kind.DATETIME: "date and time"}
 
 
@@ -60,6 +61,7 @@ def read_training(
     features = [name for name in names if name not in (target, weight, *ignored)]
     frame = type_columns(reader, features)
     tell_bare_na(reader, features)
+    _tell_serial_dates(frame)
     y, regression = _read_target(reader, target, roles.task, target in declared, prefer_classes)
     empty = [column.name for column in frame if column.null_count() == len(column)]
     unused = pl.repeat(None, table.cells.height, eager=True)
@@ -129,6 +131,18 @@ def with_target(
             f"({'the first is ' * (count > 1)}row {first}).{advice}"
         )
     return table.where(~lacking)
+
+
+def _tell_serial_dates(frame: pl.DataFrame) -> None:
+    def is_serial(cells: pl.Series) -> bool:
+        is_whole = cells.dtype == pl.Int64 and cells.head(100).drop_nulls().n_unique() > 4
+        return is_whole and all(part.is_between(*_SERIAL_DAYS).all() for part in (cells.head(100), cells))
+
+    if names := [cells.name for cells in frame if is_serial(cells.alias(""))]:
+        note(
+            f"The numbers in {listed(names)} could be a spreadsheet's serial dates. If they are, format "
+            "them as dates and save the file again, so that the tree prints dates."
+        )
 
 
 def _read_target(

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
 
-from gaintree.data.files.words import GAP_WORDS, GAPS, PADDING, loosely, tidy_name
+from gaintree.data.files.words import GAP_WORDS, GAPS, PADDING, name_key, tidy_name
 from gaintree.data.limits import MAX_COLUMNS
 from gaintree.errors import GaintreeError
 
@@ -78,10 +78,10 @@ def distinct_names(headings: Row) -> tuple[str, ...]:
 def _row_naming(rows: dict[int, list[str]], expected: Collection[str]) -> int | None:
     if not expected:
         return None
-    keys = set(map(loosely, expected))
+    keys = set(map(name_key, expected))
     best, most = None, len(keys) // 2
     for position, row in list(rows.items())[:30]:
-        if (found := len(keys.intersection(map(loosely, row)))) > most:
+        if (found := len(keys.intersection(map(name_key, row)))) > most:
             best, most = position, found
         if most == len(keys):
             break

@@ -1,6 +1,6 @@
 """Deciding whether each column holds numbers, dates or text, and how it spells them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -98,12 +98,12 @@ class ColumnReader:
             raise GaintreeError(f"{name!r} must hold dates, but {self._quote(name, unread)}. {fix}")
         return values
 
-    def as_levels(self, name: str) -> pl.Series:
-        """The column with each distinct cell a level of its own."""
+    def as_levels(self, name: str, known: Collection[object] = ()) -> pl.Series:
+        """The column with each distinct cell a level of its own. A `known` level is never a gap."""
         cells = self.cells(name)
         if cells.dtype != pl.String:
             return without_gap_numbers(cells, self.gaps)
-        return convert_text(cells, self.gaps)[0]
+        return convert_text(cells, [gap for gap in self.gaps if gap not in known])[0]
 
     def as_declared_levels(self, name: str) -> pl.Series:
         """The same, but plain whole numbers stay numbers, so that 2 comes before 10."""
@@ -311,6 +311,8 @@ class ColumnReader:
     def _quote(self, name: str, positions: pl.Series) -> str:
         text = str(self.cells(name)[positions[0]]).strip()
         others = f" (and {counted(len(positions) - 1, 'more row')} like it)" * (len(positions) > 1)
+        if self.table.header and positions.to_list() == [0] and not any(map(str.isdigit, text)):
+            others = " (if that is a row of units, delete it)"
         return f"row {self.table.rows[positions[0]]} holds {text[:60]!r}{others}"
 
     def _tell(self, name: str, text: str) -> None:

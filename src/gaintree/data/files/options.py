@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from gaintree.data.files.words import loosely
+from gaintree.data.files.words import name_key
 from gaintree.data.table import no_such_column
 from gaintree.errors import GaintreeError
 
@@ -49,11 +49,11 @@ class ReadOptions:
 
 
 def find_name(wanted: str, names: Sequence[str]) -> str | None:
-    """`wanted` among `names`, or else the one name that differs from it only in case or spacing."""
+    """`wanted` among `names`, or else the one name that differs from it only in case or word breaks."""
     if wanted in names:
         return wanted
-    key = loosely(wanted)
-    alike = [name for name in names if loosely(name) == key]
+    key = name_key(wanted)
+    alike = [name for name in names if name_key(name) == key]
     return alike[0] if len(alike) == 1 else None
 
 

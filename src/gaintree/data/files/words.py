@@ -52,6 +52,11 @@ def loosely(text: str) -> str:
     return re.sub(r"^'(?=[-+=@])|(?<=\w)[.。]$", "", text)
 
 
+def name_key(name: str) -> str:
+    """The same for `wage-increase`, `wage_increase` and `Wage Increase`."""
+    return re.sub(r"(?<=\w)[-_. ]+(?=[^\W\d])", "", loosely(name))
+
+
 def alike_levels(levels: pl.Series) -> list[list[str]]:
     """The groups of distinct levels that are loosely the same."""
     if len(levels) > _MOST_LEVELS_COMPARED:

@@ -9,7 +9,7 @@ from gaintree.data.files.header import HEAD_ROWS, find_header
 from gaintree.data.files.options import ReadOptions, find_name
 from gaintree.data.files.raw import RawTable, empty_rows, listed, note, numbered, without_rows
 from gaintree.data.files.source import Source
-from gaintree.data.files.words import loosely
+from gaintree.data.files.words import name_key
 from gaintree.errors import GaintreeError
 
 
@@ -49,7 +49,7 @@ def _named_sheet(names: list[str], wanted: str | int, source: str) -> str:
 
 def _first_table(book: fastexcel.ExcelReader, expected: Collection[str]) -> tuple[str, pl.DataFrame]:
     """The first visible sheet that holds a table, passing over covers and notes."""
-    keys = set(map(loosely, expected))
+    keys = set(map(name_key, expected))
     passed = {}
     for name in book.sheet_names:
         sheet = _load(book, name, "string")
@@ -57,7 +57,7 @@ def _first_table(book: fastexcel.ExcelReader, expected: Collection[str]) -> tupl
             continue
         texts = passed[name] = sheet.to_polars()
         head = texts.head(30).rows()
-        names_columns = any(keys.intersection(loosely(cell) for cell in row if cell) for row in head)
+        names_columns = any(keys.intersection(name_key(cell) for cell in row if cell) for row in head)
         if names_columns if keys else sum(len(row) - row.count(None) > 1 for row in head) > 3:
             break
     else:
