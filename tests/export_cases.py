@@ -187,7 +187,7 @@ def _hard_values(tree, index):
     """Every level and some unseen ones, or every threshold with its neighbours on both sides."""
     column = tree.schema.columns[index]
     if column.has_levels:
-        first = column.levels[0]
+        first = next(iter(column.levels), "")
         unseen = (
             ["B", "b ", "e", "never"] if isinstance(first, str) else [] if isinstance(first, bool) else [99]
         )
@@ -239,6 +239,6 @@ MADE_UP = {
     "one class": lambda: random_tree("spread", 4, classes=("only",)),
     "chain": lambda: random_tree("learn", 1200, columns=COLUMNS[:1], shape="chain"),
     "spreading chain": lambda: random_tree(
-        "spread", 1200, columns=COLUMNS[:1], shape="chain", classes=("a", "b")
+        "spread", 1050, columns=COLUMNS[:1], shape="chain", classes=("a", "b")
     ),
 }

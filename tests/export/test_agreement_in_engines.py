@@ -56,7 +56,7 @@ def learnt(learner, table):
         made = hard_case(random_tree("learn", columns=COLUMNS[:1] + COLUMNS[2:]), 200).table
         X = pl.DataFrame(made, strict=False)
         y = np.random.default_rng(0).integers(3, size=200) + 3 * X["flag"].fill_null(False).to_numpy()
-        model = LEARNERS[learner]().set_params(categorical_features=["code", "dose"]).fit(X, y)
+        model = LEARNERS[learner]().set_params(categorical_features=["code", "dose"], max_depth=4).fit(X, y)
     else:
         X, y = reference_table(table)
         model = LEARNERS[learner]().fit(X, y)

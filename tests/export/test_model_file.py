@@ -86,6 +86,34 @@ def test_a_chain_5000_deep(tmp_path):
     assert_same(fitted, load(tmp_path / "m"))
 
 
+ESTIMATORS = [
+    ("ID3Classifier", {}),
+    ("ID3Classifier", {"class_weight": {"a": 0.0}, "criterion": "gain_ratio"}),
+    ("C45Classifier", {}),
+    ("C45Classifier", {"prune": False, "class_weight": "balanced"}),
+    ("CARTClassifier", {"missing": "surrogate", "cp": "cv", "cv_folds": 3}),
+    ("CARTClassifier", {"cost": np.array(COST), "priors": (0.2, 0.3, 0.5), "criterion": "twoing"}),
+    ("CARTRegressor", {"max_leaf_nodes": 6}),
+    ("CARTRegressor", {"criterion": "absolute_error", "missing": "surrogate"}),
+]
+
+
+@pytest.mark.filterwarnings("ignore::gaintree.errors.GaintreeNote")
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(("name", "parameters"), ESTIMATORS)
+def test_whatever_is_learnt_can_be_saved(name, parameters, seed, tmp_path):
+    rng = np.random.default_rng(seed)
+    X = hard_case(random_tree("learn"), 40, seed).table
+    X |= {"empty": [None] * 40, "x": rng.choice([-math.inf, -1e308, 0, 1e308, math.inf, math.nan], 40)}
+    y = rng.normal(size=40) * 1e100 if "Regressor" in name else rng.choice(list("abc"), 40)
+    weight = rng.choice([0, 1e-9, 1, 1e9], 40) if seed % 2 else None
+    model = getattr(gaintree, name)(**parameters).fit(X, y, sample_weight=weight)
+    model.save(tmp_path / "model.json")
+    loaded = gaintree.load(tmp_path / "model.json")
+    assert type(loaded) is type(model) and loaded.to_text() == model.to_text()
+    assert_same(model.predict(X).tolist(), loaded.predict(X).tolist())
+
+
 @pytest.mark.filterwarnings("ignore::gaintree.errors.GaintreeNote")
 @pytest.mark.parametrize("name", ["id3", "c45", "cart", "surrogates", "regression", "from_sklearn"])
 def test_files_of_version_1_open_and_predict_as_they_did(name):

@@ -35,6 +35,17 @@ def test_the_columns_collation_does_not_matter(dialect, types, setup):
     case.check(*run_sql(case, dialect, types, setup))
 
 
+@pytest.mark.parametrize("dialect", ["sqlite", "duckdb", "postgres"])
+@pytest.mark.parametrize(
+    ("kind", "cells"), [("BOOLEAN", [False, True, None]), ("TEXT", ["FALSE", "TRUE", "true", "1", None])]
+)
+def test_true_and_false_as_text_levels(kind, cells, dialect):
+    tree = random_tree("spread", 2, columns=(Column("windy", Kind.CATEGORICAL, ("FALSE", "TRUE")),))
+    case = Case(tree, {"windy": cells})
+    assert case.expected[2][:3] == [2, 3, 1]
+    case.check(*run_sql(case, dialect, {"windy": kind}))
+
+
 def test_sqlite_reads_an_imported_csv_file():
     tree = random_tree("spread", columns=COLUMNS[:1])
     typed = Case(tree, {"x": [10.0, -0.5, 0.001, None, None, None]})

@@ -9,6 +9,7 @@ from sqlglot import Dialect, exp
 from sqlglot.errors import SqlglotError
 
 from gaintree.conditions import format_value
+from gaintree.data.levels import LevelFinder
 from gaintree.errors import GaintreeError
 from gaintree.export.times import last_microsecond
 from gaintree.schema import Column, Kind, Level
@@ -24,6 +25,8 @@ class Engine:
     number: str  # a double, NULL for NaN
     text: str  # compares byte for byte, whatever the column's collation and padding
     microseconds: str  # since 1970 in UTC
+    is_boolean: str
+    truths: tuple[str, str] = ("false", "true")  # a boolean cast to text
     double: str = "{0}"  # digits with an exponent as a double, not as a decimal
     day: str = "CAST({0} AS DATE)"
     date: str = "DATE '{0}'"
@@ -49,6 +52,8 @@ ENGINES = {
                 "(STRFTIME('%s', SUBSTR({0}, 1, 19) || LTRIM(SUBSTR({0}, 20), '.0123456789')) * 1000000"
                 " + (SUBSTR({0}, 20, 1) = '.') * ROUND(CAST(SUBSTR({0}, 20) AS REAL) * 1000000))"
             ),
+            is_boolean="TYPEOF({0}) = 'integer'",
+            truths=("0", "1"),
             day="DATE({0})",
             date="'{0}'",
             greatest="MAX",
@@ -59,6 +64,7 @@ ENGINES = {
             number="NULLIF(CAST({0} AS DOUBLE), 'NaN')",
             text='CAST({0} AS TEXT) COLLATE "binary"',
             microseconds="EPOCH_US({0})",
+            is_boolean="TYPEOF({0}) = 'BOOLEAN'",
             day="CAST(MAKE_TIMESTAMP(EPOCH_US({0})) AS DATE)",
             without="EXCLUDE",
         ),
@@ -67,6 +73,7 @@ ENGINES = {
             number="NULLIF(CAST({0} AS DOUBLE PRECISION), 'NaN')",
             text='CAST({0} AS TEXT) COLLATE "C"',
             microseconds="EXTRACT(EPOCH FROM {0}) * 1000000",
+            is_boolean="CAST(PG_TYPEOF({0}) AS TEXT) = 'boolean'",
             double="{0}::float8",
             day="CAST(TO_TIMESTAMP(EXTRACT(EPOCH FROM {0})) AT TIME ZONE 'UTC' AS DATE)",
             fence=" OFFSET 0",
@@ -78,12 +85,15 @@ ENGINES = {
             number="CAST({0} AS DOUBLE)",
             text="CAST(CONVERT({0} USING utf8mb4) AS BINARY)",
             microseconds="TIMESTAMPDIFF(MICROSECOND, '1970-01-01 00:00:00', {0})",
+            is_boolean="CHARSET({0}) = 'binary'",
+            truths=("0", "1"),
         ),
         Engine(
             "bigquery",
             number="IF(IS_NAN(CAST({0} AS FLOAT64)), NULL, CAST({0} AS FLOAT64))",
             text="COLLATE(CAST({0} AS STRING), '')",
             microseconds="UNIX_MICROS(CAST({0} AS TIMESTAMP))",
+            is_boolean="TYPEOF({0}) = 'BOOL'",
             without="EXCEPT",
             longest_query=1_024_000,
         ),
@@ -92,6 +102,7 @@ ENGINES = {
             number="NULLIF(CAST({0} AS DOUBLE), CAST('NaN' AS DOUBLE))",
             text="COLLATE(CAST({0} AS VARCHAR), 'utf8')",
             microseconds="DATE_PART(EPOCH_MICROSECOND, CAST({0} AS TIMESTAMP_TZ))",
+            is_boolean="TYPEOF(TO_VARIANT({0})) = 'BOOLEAN'",
             double="CAST('{0}' AS DOUBLE)",
             without="EXCLUDE",
             case_matters=True,
@@ -101,6 +112,7 @@ ENGINES = {
             number="NULLIF(CAST({0} AS DOUBLE), CAST('NaN' AS DOUBLE))",
             text="CAST({0} AS STRING) COLLATE UTF8_BINARY",
             microseconds="UNIX_MICROS(CAST({0} AS TIMESTAMP))",
+            is_boolean="TYPEOF({0}) = 'boolean'",
             without="EXCEPT",
         ),
     )
@@ -193,11 +205,25 @@ class Speller:
         if column.kind is Kind.DATETIME:
             return engine.microseconds.format(reference)
         if str in types:
-            return engine.text.format(reference)
+            return self._text_cell(column, reference)
         # Large whole numbers must not pass through a double; the rest may be NaN in a column of floats.
         if bool in types or any(type(level) is int and abs(level) >= 2**53 for level in column.levels):
             return reference
         return engine.number.format(reference)
+
+    def _text_cell(self, column: Column, reference: str) -> str:
+        """A file's TRUE and FALSE are text to the model, and are often booleans once in a database."""
+        engine, finder = self.engine, LevelFinder(column.levels)
+        levels = [
+            column.levels[code] if (code := finder.code(value)) >= 0 else None for value in (False, True)
+        ]
+        text, is_boolean = engine.text.format(reference), engine.is_boolean.format(reference)
+        arms = [
+            f"WHEN {is_boolean} AND {text} = '{truth}' THEN {self.text(level)} "
+            for level, truth in zip(levels, engine.truths, strict=True)
+            if level is not None and level != truth
+        ]
+        return engine.text.format(f"CASE {''.join(arms)}ELSE {text} END") if arms else text
 
     def bound(self, column: Column, threshold: float) -> str:
         if column.kind is Kind.DATE:
