@@ -40,7 +40,7 @@ def learn(
     what the pruners decided, with nodes indexed as in the grown tree.
     """
     plan = make_plan(recipe, dataset.schema, take_census(dataset))
-    _check_validation(recipe, validation)
+    check_validation(recipe, validation)
     note_rescaling(plan)
     if isinstance(recipe.cp, str):
         tree, curve, log = _learn_with_chosen_cp(dataset, plan, recipe.cp, decisions)
@@ -51,6 +51,13 @@ def learn(
         tree, curve = prune_grown(tree, plan, dataset if by_error else None, log)
     if validation is None:
         return Fitted(tree, recipe, curve)
+    return prune_by_validation(tree, plan, validation, dataset.n_rows, log)
+
+
+def prune_by_validation(
+    tree: Tree, plan: Plan, validation: Dataset, n_training_rows: int, log: DecisionLog | None = None
+) -> Fitted:
+    recipe = plan.recipe
     losses = tally_losses(tree, validation, plan.settings.criterion, plan.weighing)
     if not losses.weight > 0:
         raise GaintreeError(
@@ -58,7 +65,7 @@ def learn(
             "Check that both spell the classes alike."
         )
     tree = (pre_prune if recipe.holdout == "pre" else prune_reduced_error)(tree, losses, log)
-    return Fitted(tree, recipe, validation_share=validation.n_rows / (validation.n_rows + dataset.n_rows))
+    return Fitted(tree, recipe, validation_share=validation.n_rows / (validation.n_rows + n_training_rows))
 
 
 def prune_grown(
@@ -91,7 +98,7 @@ def pruning_path(dataset: Dataset, recipe: Recipe) -> tuple[Floats, Floats]:
     return ccp_path(grow_once(dataset, settings_for(unpruned, dataset)))
 
 
-def _check_validation(recipe: Recipe, validation: Dataset | None) -> None:
+def check_validation(recipe: Recipe, validation: Dataset | None) -> None:
     if validation is None and recipe.holdout == "pre":
         raise GaintreeError(
             "Pre-pruning (holdout='pre') needs a validation table. Give one, or leave it out."

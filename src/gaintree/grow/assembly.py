@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,20 @@ from gaintree.kernels.state import Grown
 from gaintree.predict import recount
 from gaintree.schema import Schema
 from gaintree.tree import MEAN, SPREAD, STAY, VARIANCE, Floats, Ints, Offsets, Tests, Tree, spans
+
+
+class Records(NamedTuple):
+    """Grown nodes level by level, with cuts that have no thresholds yet."""
+
+    table: Floats
+    tests: Tests
+
+    @classmethod
+    def of(cls, table: Floats, level_start: Offsets, level_code: Ints, level_branch: Ints) -> "Records":
+        column, unset = table[:, state.COLUMN].astype(np.int32), np.full(len(table), np.nan)
+        return cls(
+            table, Tests(column, unset, np.zeros(len(table), np.bool_), level_start, level_code, level_branch)
+        )
 
 
 def _level_order(parent: Offsets, branch: Offsets, n_children: Offsets) -> Offsets:
@@ -53,6 +67,11 @@ def _gather(chunks: list[Grown]) -> tuple[Floats, Offsets, Offsets, Ints, Ints]:
         chunk = chunks.pop()
         table[place[starts[len(chunks)] : starts[len(chunks) + 1]]] = chunk.table[: chunk.count]
     return table, ids[order], level_start, codes[entries], branches[entries]
+
+
+def records_of(chunks: list[Grown]) -> Records:
+    table, _, *levels = _gather(chunks)
+    return Records.of(table, *levels)  # type: ignore[arg-type]
 
 
 def stored_thresholds(

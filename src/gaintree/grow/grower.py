@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from gaintree import progress
 from gaintree.data.dataset import Dataset
 from gaintree.errors import GaintreeError
-from gaintree.grow.assembly import assemble
+from gaintree.grow.assembly import Records, assemble, records_of
 from gaintree.grow.bench import Bench, Job, Pending, Task
 from gaintree.grow.preparation import Prepared, prepare, threads_for
 from gaintree.grow.settings import Settings
@@ -34,6 +34,22 @@ def grow(prepared: Prepared, rows: NDArray[Any] | None = None) -> Tree:
 def grow_once(dataset: Dataset, settings: Settings) -> Tree:
     """`grow(prepare(...))`, saving the copy of the sorted columns that lets them be used again."""
     return _Grower(prepare(dataset, settings), None, in_place=True).tree()
+
+
+def grow_records(prepared: Prepared, fractions: Floats | None, min_gain: float) -> Records:
+    """A subtree of a larger table's tree, from these fractions of the rows. It uses up `prepared`."""
+    rows = None if fractions is None else np.arange(len(fractions))
+    grower = _Grower(prepared, rows, in_place=True, fractions=fractions)
+    grower.job.rules.min_gain = min_gain
+    grower.run()
+    return records_of(grower.job.chunks)
+
+
+def unusable_first_column(name: str) -> GaintreeError:
+    return GaintreeError(
+        f"The first split cannot be on {name!r}: that column does not separate the rows within the limits "
+        "on tree and leaf size. Name another column."
+    )
 
 
 def start_job(
@@ -92,23 +108,28 @@ class _Queue:
 
 
 class _Grower:
-    def __init__(self, prepared: Prepared, rows: NDArray[Any] | None, in_place: bool) -> None:
+    def __init__(
+        self, prepared: Prepared, rows: NDArray[Any] | None, in_place: bool, fractions: Floats | None = None
+    ) -> None:
         self.prepared, self.rows, self.settings = prepared, rows, prepared.settings
         n_rows = prepared.dataset.n_rows
         leaves = min(self.settings.max_leaf_nodes or n_rows, n_rows)
         levels = min(self.settings.max_depth or math.inf, 0.8 * math.log2(leaves) + 1)
         # In plain Python, counting a row into a bin costs much less than scanning and moving a lane's entry.
         levels *= 0.3 + 1.2 * prepared.source.n_lanes / max(prepared.source.n_columns, 1)
-        self.job, self.root = start_job(prepared, rows, None, levels, in_place)
+        self.job, self.root = start_job(prepared, rows, fractions, levels, in_place)
         self.threads = threads_for(self.settings, self.job.n_rows * prepared.source.n_columns)
         self.surrogates = Surrogates(prepared, self.job) if self.settings.missing == "surrogate" else None
 
-    def tree(self) -> Tree:
+    def run(self) -> None:
         if self.settings.max_leaf_nodes is None:
             self._grow_depth_first()
         else:
             self._grow_best_first(self.settings.max_leaf_nodes)
         del self.root
+
+    def tree(self) -> Tree:
+        self.run()
         return assemble(
             self.prepared, self.rows, self.job.chunks, self.surrogates.found if self.surrogates else {}
         )
@@ -131,10 +152,7 @@ class _Grower:
         if column is None:
             return bench.run(CHOOSE)
         if forced and bench.node.candidates[column, GAIN] == -math.inf:
-            raise GaintreeError(
-                f"The first split cannot be on {self.prepared.dataset.schema.columns[column].name!r}: that column "
-                "does not separate the rows within the limits on tree and leaf size. Name another column."
-            )
+            raise unusable_first_column(self.prepared.dataset.schema.columns[column].name)
         return column
 
     def _split(self, bench: Bench, node: Task, column: int | None = None) -> list[Task]:

@@ -102,9 +102,7 @@ def prepare(dataset: Dataset, settings: Settings) -> Prepared:
         raise GaintreeError(
             f"A table in memory can have at most {MOST_ROWS - 1:,} rows; this has {n_rows:,}."
         )
-    scale = 1.0
-    if dataset.schema.is_regression:
-        scale = math.ldexp(1.0, math.frexp(max(dataset.target.max(), -dataset.target.min()))[1] - 1)
+    scale = scale_for(dataset.target) if dataset.schema.is_regression else 1.0
     threads = threads_for(settings, n_rows * n_columns)
     source = _describe(dataset, settings, scale, threads)
     if source.n_binned:
@@ -123,6 +121,16 @@ def prepare(dataset: Dataset, settings: Settings) -> Prepared:
         for column in np.flatnonzero(~source.has_levels):
             source.min_gap[column] = c45_gap(dataset.columns[column])
     return Prepared(dataset, settings, source, table, scale)
+
+
+def scale_for(target: Floats) -> float:
+    return math.ldexp(1.0, math.frexp(max(target.max(), -target.min()))[1] - 1)
+
+
+def many_valued(n_levels: NDArray[Any], n_rows: float) -> Flags:
+    """The columns that C4.5 leaves out of its average gain."""
+    many = n_levels >= 0.3 * n_rows
+    return many & ~many.all()
 
 
 def c45_gap(values: NDArray[Any]) -> float:
@@ -179,7 +187,6 @@ def _describe(dataset: Dataset, settings: Settings, scale: float, threads: int) 
     weight = dataset.weight
     if settings.class_weight is not None:
         weight = settings.class_weight[dataset.target] * (1.0 if weight is None else weight)
-    many_valued = n_levels >= 0.3 * n_rows
     return Source(
         cells=cells,
         n_columns=len(columns),
@@ -187,7 +194,7 @@ def _describe(dataset: Dataset, settings: Settings, scale: float, threads: int) 
         unordered=unordered,
         has_missing=found.has_missing,
         min_gap=np.zeros(len(columns)),
-        many_valued=many_valued & ~many_valued.all(),
+        many_valued=many_valued(n_levels, n_rows),
         most_codes=int(n_levels.max(initial=0)),
         # Each column has a spare entry, for its missing values.
         level_start=np.append(0, np.cumsum((np.minimum(n_levels, n_rows) + 1) * unordered, dtype=np.int64)),

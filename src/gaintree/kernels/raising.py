@@ -268,6 +268,15 @@ def try_branch(walk: Walk, node: int, branch: int, limit: float) -> float:
 
 
 @jitable
+def verdict(as_leaf: float, as_subtree: float, as_branch: float) -> int:
+    """Keep, prune or raise, by a node's estimated errors in each form."""
+    bar = as_subtree + MARGIN + EQUAL
+    if as_leaf <= bar and as_leaf <= as_branch + MARGIN + EQUAL:
+        return PRUNE
+    return RAISE if as_branch <= bar else KEEP
+
+
+@jitable
 def judge(walk: Walk, node: int) -> int:
     """Keep, prune or raise at a node whose children have been pruned."""
     counts = tail(walk.counts, node * walk.n_classes)
@@ -292,11 +301,7 @@ def judge(walk: Walk, node: int) -> int:
     as_branch = math.inf
     if branch != NONE:
         as_branch = try_branch(walk, node, heaviest, math.inf if walk.recording else bar)
-    action = KEEP
-    if as_leaf <= bar and as_leaf <= as_branch + MARGIN + EQUAL:
-        action = PRUNE
-    elif as_branch <= bar:
-        action = RAISE
+    action = verdict(as_leaf, as_subtree, as_branch)
     if walk.recording:
         record = tail(walk.records, walk.n_records * RECORD)
         record[0], record[1], record[2] = float(walk.split[node]), float(action), float(branch)
