@@ -6,7 +6,6 @@ Each method only encodes its input and hands on. Imports are late, so that a com
 from __future__ import annotations
 
 import copy
-import warnings
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -18,8 +17,9 @@ from gaintree import predict as routing
 from gaintree.data.dataset import Columns, Dataset
 from gaintree.data.encode import encode_labelled, encode_validation, unseen_rows
 from gaintree.data.encode_new_rows import RowEncoder
+from gaintree.data.notes import note
 from gaintree.data.table import as_table
-from gaintree.errors import GaintreeError, GaintreeNote
+from gaintree.errors import GaintreeError
 from gaintree.fitted import Fitted, SizeCurve
 from gaintree.schema import UNSEEN
 from gaintree.tree import Floats, Tree
@@ -114,11 +114,10 @@ class TreeMethods:
         count, names = unseen_rows(columns, tree.schema, encoder.coded)
         if count:
             outcome = "gets the answer of the node that asks" if tree.multiway else "counts as missing"
-            note = (
+            note(
                 f"{count:,} row{' has' if count == 1 else 's have'} a level not seen in training, in "
                 f"{', '.join(map(repr, names))}. Such a value {outcome}."
             )
-            warnings.warn(note, GaintreeNote, stacklevel=3)
         return tree, columns, n_rows, self.n_jobs
 
     def predict(self, X: Any) -> NDArray[Any]:

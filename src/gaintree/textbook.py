@@ -27,7 +27,7 @@ def _impurity(criterion: str, y: Any, sample_weight: Any) -> float:
     if len(labels) == 0:
         raise GaintreeError("y has no rows, so it has no class shares to measure.")
     target = new_target(labels, len(labels), sample_weight, regression=False, advice=_COUNTS)
-    return impurity(criterion, np.bincount(target.values, target.weight))
+    return impurity(criterion, np.bincount(target.values, target.weight).tolist())
 
 
 def entropy(y: Any, sample_weight: Any = None) -> float:
@@ -103,7 +103,7 @@ def split_information(
     """
     dataset = _one_column(x, np.zeros(len(as_vector(x, "x"))) if y is None else y, sample_weight, categorical)
     if dataset.schema.columns[0].has_levels:
-        return impurity("entropy", np.bincount(dataset.columns[0] - MISSING, dataset.weight)[1:])
+        return impurity("entropy", np.bincount(dataset.columns[0] - MISSING, dataset.weight)[1:].tolist())
     if y is None:
         raise GaintreeError("x holds numbers, so its best cut depends on y. Pass y, or categorical=True.")
     return column_scores(dataset)[0].split_information

@@ -250,6 +250,13 @@ def test_whole_numbers_that_floats_would_merge(make):
     assert decoded(*one_column(make([2**60, 2**61, 5]))) == [2**60, 2**61, 5]
 
 
+def test_large_whole_numbers_beside_floats_are_noticed_too():
+    rows = [[2**60, 0.5], [2**60 + 1, 1.5]]
+    for X in rows, pd.DataFrame(rows):
+        with pytest.raises(GaintreeError, match="so large"):
+            encode(X)
+
+
 def test_a_mixed_column_is_refused_unless_it_is_declared_categorical():
     with pytest.raises(GaintreeError, match=r"'x' mixes .* row 3 holds '5more'"):
         one_column([2, 4, "5more"])

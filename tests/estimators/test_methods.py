@@ -34,8 +34,9 @@ def test_the_target_by_name(table):
 
 
 def test_attributes_follow_the_columns_as_given():
-    with pytest.warns(GaintreeNote, match="'id'"):
+    with pytest.warns(GaintreeNote, match="'id'") as notes:
         model = ID3Classifier(max_depth=1).fit(X.with_row_index("id"), Y)
+    assert [note.filename for note in notes] == [__file__]
     assert (model.n_features_in_, model.feature_names_in_.tolist()) == (3, ["id", "sky", "wind"])
     assert model.feature_importances_.tolist() == [0, 1, 0]
     assert not hasattr(ID3Classifier().fit(X.rows(), Y), "feature_names_in_")

@@ -69,8 +69,14 @@ def test_an_install_where_no_cache_can_be_written(fingerprint, tmp_path):
         (module.parent / "__pycache__").touch()
     blocked = str(package / "__pycache__" / "cache")
     places = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR", "LOCALAPPDATA"], blocked)
-    environment = {**os.environ, **places, "PYTHONPATH": str(package.parent), "GAINTREE_JIT": "always"}
+    environment = {**os.environ, **places, "PYTHONPATH": str(package.parent), "GAINTREE_JIT": "never"}
     before = set(package.rglob("*"))
-    found = run(tmp_path, "print(gaintree.__file__, fingerprint(None, 500))", env=environment)
-    assert found == [str(package / "__init__.py"), fingerprint(1, 500)]
+    # Compiling the kernel that predicts meets the same missing cache as the grower's would, and is quicker.
+    main = """import os
+    print(gaintree.__file__, fingerprint(None, 500))
+    model = gaintree.ID3Classifier().fit([[0], [1]], ["a", "b"])
+    os.environ["GAINTREE_JIT"] = "always"
+    print(*model.predict([[1]]))"""
+    found = run(tmp_path, main, env=environment)
+    assert found == [str(package / "__init__.py"), fingerprint(1, 500), "b"]
     assert set(package.rglob("*")) == before

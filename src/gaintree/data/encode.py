@@ -1,6 +1,5 @@
 """In-memory tables into the encoded columns that the kernels take."""
 
-import warnings
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
@@ -14,10 +13,11 @@ from gaintree.data.encode_new_rows import RowEncoder
 from gaintree.data.identifiers import is_identifier, named_like_identifier
 from gaintree.data.levels import as_coded, choose_levels
 from gaintree.data.limits import MAX_COLUMNS, MAX_LEVELS
+from gaintree.data.notes import note
 from gaintree.data.quantities import choose_floats, read_floats, settle, words_among_numerals
 from gaintree.data.table import Table, each_column, positions_of, refuse_duplicates, split_target
 from gaintree.data.target import new_target
-from gaintree.errors import GaintreeError, GaintreeNote
+from gaintree.errors import GaintreeError
 from gaintree.schema import UNSEEN, Column, Kind, LeftOut, Schema
 
 
@@ -40,10 +40,7 @@ def encode_training(
     table, y, target_name = split_target(X, y)
     names = _training_names(table)
     target = new_target(y, table.n_rows, sample_weight, regression=regression, name=target_name)
-    if isinstance(categorical_features, str) and categorical_features not in names:
-        shorthands = {"from_dtype": (), "all": range(table.width)}
-        categorical_features = shorthands.get(categorical_features, categorical_features)
-    forced = positions_of(categorical_features, names, "categorical_features")
+    forced = forced_positions(categorical_features, names)
     kept, ignored = positions_of(keep, names, "keep"), positions_of(ignore, names, "ignore")
     named = table.names is not None
 
@@ -66,7 +63,7 @@ def encode_training(
                 notes[position] = _numerals_note(name, cells, words)
         if position not in kept and is_identifier(name, cells):
             return None
-        return _new_column(name, as_coded(cells) if position in forced else settle(cells, name))
+        return new_column(name, as_coded(cells) if position in forced else settle(cells, name))
 
     wanted = [position for position in range(table.width) if position not in ignored]
     results = each_column(encode, table, wanted, names, n_jobs)
@@ -80,10 +77,18 @@ def encode_training(
     if not found:
         raise GaintreeError(" ".join(["No column is left to learn from.", *messages]))
     for message in messages:
-        warnings.warn(message, GaintreeNote, stacklevel=2)
+        note(message)
     columns, arrays = zip(*found.values(), strict=True)
     schema = Schema(columns, target.name, target.classes, left_out, named)
     return Dataset(schema, list(arrays), target.values, target.weight)
+
+
+def forced_positions(categorical_features: Any, names: Sequence[str]) -> set[int]:
+    """The columns to take as levels whatever they hold."""
+    if isinstance(categorical_features, str) and categorical_features not in names:
+        shorthands = {"from_dtype": (), "all": range(len(names))}
+        categorical_features = shorthands.get(categorical_features, categorical_features)
+    return positions_of(categorical_features, names, "categorical_features")
 
 
 def _training_names(table: Table) -> tuple[str, ...]:
@@ -119,7 +124,7 @@ def _has_identifier_name(names: Iterable[str]) -> bool:
     return any(map(named_like_identifier, names))
 
 
-def _new_column(name: str, cells: Cells) -> tuple[Column, NDArray[Any]]:
+def new_column(name: str, cells: Cells) -> tuple[Column, NDArray[Any]]:
     if isinstance(cells, Numbers):
         kind, floats = choose_floats(cells, name)
         return Column(name, kind), floats

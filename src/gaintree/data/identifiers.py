@@ -1,6 +1,7 @@
 """The rule for row identifiers, which predict their own table perfectly and nothing else."""
 
 import re
+from functools import lru_cache
 from uuid import UUID
 
 from gaintree.data.cells import Cells, Numbers, from_numbers, is_missing, is_number_type
@@ -23,6 +24,7 @@ _NAMES = re.compile(
 )
 
 
+@lru_cache(maxsize=4096)
 def named_like_identifier(name: str) -> bool:
     return _NAMES.fullmatch(name.strip()) is not None
 

@@ -24,6 +24,11 @@ def is_from(data: object, library: str, *types: str) -> bool:
     return module is not None and any(isinstance(data, getattr(module, name, ())) for name in types)
 
 
+def is_lazy(data: object) -> bool:
+    """Whether a table's rows are yet to be read, and may be too many for memory."""
+    return is_from(data, "polars", "LazyFrame") or is_from(data, "dask.dataframe", "DataFrame")
+
+
 def from_column(column: Any) -> Cells:
     """A NumPy array, a pandas or Polars series, or an Arrow array."""
     if isinstance(column, np.ndarray):

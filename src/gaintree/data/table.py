@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
@@ -18,8 +19,9 @@ from gaintree.threads import in_parallel, thread_count
 
 Result = TypeVar("Result")
 
-# Up to this many cells, copying a frame of floats whole costs less than fetching its columns.
+# Up to this many cells, copying a frame of numbers whole costs less than fetching its columns.
 _FEW_CELLS = 50_000
+_NUMBER_TYPES = {float, int, np.float64}
 _ROWS_WORTH_THREADS = 20_000
 
 
@@ -106,10 +108,16 @@ def _from_pandas(frame: Any) -> Table:
         " ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name) for name in frame.columns
     ]
     n_rows, width = frame.shape
-    if n_rows * width <= _FEW_CELLS and all(dtype == np.float64 for dtype in frame.dtypes.values):
-        columns = frame.to_numpy().T
-        return Table(names, n_rows, width, columns.__getitem__, columns)
-    return Table(names, n_rows, width, lambda position: frame.iloc[:, position])
+    plain = n_rows * width <= _FEW_CELLS and all(
+        isinstance(dtype, np.dtype) and dtype.kind in "fi" for dtype in frame.dtypes.values
+    )
+    matrix = _as_matrix(frame.to_numpy()) if plain else None
+    return Table(names, n_rows, width, lambda position: frame.iloc[:, position], matrix)
+
+
+def _as_matrix(rows: NDArray[Any]) -> NDArray[Any] | None:
+    """Numbers as floats indexed [column, row], unless some are so large that they may have been rounded."""
+    return None if (np.abs(rows) >= 2**53).any() else rows.astype(np.float64, copy=False).T
 
 
 def _from_sparse(matrix: Any) -> Table:
@@ -149,7 +157,9 @@ def _from_rows(rows: Sequence[Any]) -> Table:
                 "Give every row the same columns, with None for a missing value."
             )
     columns = list(zip(*rows, strict=True))
-    return Table(names, len(rows), len(columns), lambda j: np.fromiter(columns[j], object, len(rows)))
+    plain = columns and _NUMBER_TYPES.issuperset(map(type, chain.from_iterable(columns)))
+    matrix = _as_matrix(np.array(columns).T) if plain else None
+    return Table(names, len(rows), len(columns), lambda j: np.fromiter(columns[j], object, len(rows)), matrix)
 
 
 def split_target(X: Any, y: Any) -> tuple[Table, Any, str | None]:

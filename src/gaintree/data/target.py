@@ -1,7 +1,6 @@
 """The target and the sample weights."""
 
 import math
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,8 +11,9 @@ from gaintree.data.cells import Cells, Coded
 from gaintree.data.levels import LevelFinder, as_coded, choose_levels
 from gaintree.data.libraries import as_vector, from_column
 from gaintree.data.limits import MAX_CLASSES
+from gaintree.data.notes import note
 from gaintree.data.quantities import choose_floats, read_floats
-from gaintree.errors import GaintreeError, GaintreeNote
+from gaintree.errors import GaintreeError
 from gaintree.schema import MISSING, Kind, Level, Schema
 from gaintree.tree import Floats
 
@@ -41,7 +41,7 @@ def new_target(
     own_name, cells = _read(y, n_rows)
     name = name or own_name
     if regression:
-        return _labelled(name, None, _numbers(cells, name), sample_weight)
+        return _labelled(name, None, target_numbers(cells, name), sample_weight)
     coded = as_coded(cells)
     classes, codes = choose_levels(coded.occurring() if coded.declared else coded, sort=True)
     if not coded.declared:
@@ -58,7 +58,7 @@ def known_target(y: Any, n_rows: int, sample_weight: Any, schema: Schema) -> Tar
     """The target in a fitted model's terms. A class that the model never saw is UNSEEN."""
     _, cells = _read(y, n_rows)
     classes = schema.classes
-    values = _numbers(cells, schema.target) if classes is None else LevelFinder(classes).codes(cells)
+    values = target_numbers(cells, schema.target) if classes is None else LevelFinder(classes).codes(cells)
     return _labelled(schema.target, classes, values, sample_weight)
 
 
@@ -95,7 +95,7 @@ def _refuse_continuous(coded: Coded, classes: tuple[Level, ...], name: str, advi
         )
 
 
-def _numbers(cells: Cells, name: str) -> Floats:
+def target_numbers(cells: Cells, name: str) -> Floats:
     if isinstance(cells, Coded) or cells.kind is not Kind.NUMERIC:
         floats = read_floats(cells, Kind.NUMERIC, name)
     else:
@@ -111,7 +111,7 @@ def _numbers(cells: Cells, name: str) -> Floats:
 def _labelled(
     name: str, classes: tuple[Level, ...] | None, values: NDArray[Any], sample_weight: Any
 ) -> Target:
-    weight = None if sample_weight is None else _weights(sample_weight, len(values))
+    weight = None if sample_weight is None else checked_weights(sample_weight, len(values))
     lacking = np.isnan(values) if classes is None else values == MISSING
     rows = None
     if n_lacking := int(np.count_nonzero(lacking)):
@@ -119,8 +119,7 @@ def _labelled(
             raise GaintreeError(
                 f"The target {name!r} is missing in every row. Check that it is the right column."
             )
-        note = f"Left out {n_lacking:,} row{'s' * (n_lacking > 1)} with no value for the target {name!r}."
-        warnings.warn(note, GaintreeNote, stacklevel=2)
+        note(f"Left out {n_lacking:,} row{'s' * (n_lacking > 1)} with no value for the target {name!r}.")
         rows = np.flatnonzero(~lacking)
         values, weight = values[rows], None if weight is None else weight[rows]
     if weight is not None and not weight.any():
@@ -128,7 +127,7 @@ def _labelled(
     return Target(name, classes, np.ascontiguousarray(values), weight, rows)
 
 
-def _weights(sample_weight: Any, n_rows: int) -> Floats:
+def checked_weights(sample_weight: Any, n_rows: int) -> Floats:
     if np.isscalar(sample_weight):
         sample_weight = np.full(n_rows, sample_weight)
     cells = from_column(as_vector(sample_weight, "sample_weight"))

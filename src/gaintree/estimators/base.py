@@ -2,7 +2,6 @@
 
 import warnings
 from dataclasses import fields
-from functools import cache
 from inspect import signature
 from typing import Any, ClassVar, Self
 
@@ -14,6 +13,7 @@ from sklearn.utils import Tags
 from gaintree.data.dataset import Dataset
 from gaintree.data.encode import encode_training, encode_validation
 from gaintree.data.identifiers import named_like_identifier
+from gaintree.data.libraries import is_lazy
 from gaintree.data.table import split_target
 from gaintree.data.target import label_dtype
 from gaintree.fitted import Fitted
@@ -27,26 +27,32 @@ from gaintree.recipe import Recipe
 prefer_compiled()
 
 
-@cache
-def _recipe_parameters(estimator: type) -> tuple[str, ...]:
-    return tuple(field.name for field in fields(Recipe) if field.name in signature(estimator).parameters)
-
-
 class TreeEstimator(TreeMethods, BaseEstimator):
     """An algorithm with its parameters and, after `fit`, its tree."""
 
     _algorithm: ClassVar[str]
     _regression: ClassVar[bool] = False
+    _recipe_parameters: ClassVar[tuple[str, ...]]
 
     categorical_features: Any
     keep: Any
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        own = signature(cls.__init__).parameters
+        inherited = getattr(
+            cls, "_recipe_parameters", ()
+        )  # a user's subclass may fix some in its constructor
+        cls._recipe_parameters = tuple(f.name for f in fields(Recipe) if f.name in own or f.name in inherited)
+
     def _store(self, arguments: dict[str, Any]) -> None:
         """Keep a constructor's arguments unchanged, as scikit-learn asks."""
-        vars(self).update((name, value) for name, value in arguments.items() if name != "self")
+        for name, value in arguments.items():
+            if name != "self":
+                setattr(self, name, value)
 
     def _recipe(self) -> Recipe:
-        parameters = {name: getattr(self, name) for name in _recipe_parameters(type(self))}
+        parameters = {name: getattr(self, name) for name in self._recipe_parameters}
         if isinstance(generator := parameters.get("random_state"), np.random.RandomState):
             parameters["random_state"] = int(generator.randint(2**31 - 1))
         recipe = Recipe(self._algorithm, **parameters)
@@ -67,7 +73,7 @@ class TreeEstimator(TreeMethods, BaseEstimator):
     @classmethod
     def _from_fitted(cls, fitted: Fitted, class_dtype: np.dtype[Any] | None = None) -> Self:
         """An estimator that holds `fitted`, with parameters that would learn it again."""
-        given = {name: getattr(fitted.recipe, name) for name in _recipe_parameters(cls)}
+        given = {name: getattr(fitted.recipe, name) for name in cls._recipe_parameters}
         columns = fitted.tree.schema.columns
         given["keep"] = [column.name for column in columns if named_like_identifier(column.name)] or None
         given["categorical_features"] = [
@@ -77,26 +83,46 @@ class TreeEstimator(TreeMethods, BaseEstimator):
         estimator._learnt = Learnt(fitted, class_dtype)
         return estimator
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, validation: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        validation: Any = None,
+        memory_limit: str | int | None = None,
+    ) -> Self:
         """Learn the tree.
 
         Parameters
         ----------
         X : table
             A pandas, Polars or Arrow table, a NumPy array, or a list of rows. Text, dates and missing
-            values need no preparation.
+            values need no preparation. A Polars LazyFrame that would not fit in memory is streamed, and a
+            Dask frame is worked on by the current client's cluster.
         y : series, array or str
             The target, or the name of the column of X that holds it.
         sample_weight : array, optional
-            A row of weight 2 counts as two rows.
+            A row of weight 2 counts as two rows. For a lazy or a Dask frame, it may name a column.
         validation : (X, y) or table, optional
             Other rows to prune against, as the parameter `holdout` says. A lone table holds the target too.
+        memory_limit : str or int, optional
+            For a lazy or a Dask frame, the memory to keep within, such as "1GB". By default, half of it all.
 
         Returns
         -------
         self
         """
         recipe = self._recipe()
+        if memory_limit is not None or is_lazy(X):
+            from gaintree.stream import frames
+
+            if frames.is_streamed(X, y, memory_limit):
+                picks = self._regression, self.categorical_features, self.keep
+                choices = frames.Choices(y, sample_weight, *picks)
+                self._learnt = Learnt(*frames.learn_from_frame(X, choices, recipe, validation, memory_limit))
+                return self
+            X, sample_weight = frames.collected(X, sample_weight)
         if getattr(y, "ndim", 1) == 2 and y.shape[1] == 1:
             message = "A column-vector y was passed when a 1d array was expected. Its one column is used."
             warnings.warn(message, DataConversionWarning, stacklevel=2)
