@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import fields
+from pathlib import Path
 
 import pytest
 from file_tables import TENNIS, WATERMELON, save
@@ -29,6 +30,17 @@ def test_demo(gaintree, name, root, leaves, credit):
     assert "ID3, training accuracy 100.0%" in demo.out
     assert credit in demo.err
     assert gaintree("fit", "t.csv", "-a", "id3").out == demo.out
+
+
+def test_the_manual_is_true(gaintree):
+    manual = (Path(__file__).parents[2] / "docs" / "cli.md").read_text(encoding="utf-8")
+    examples = re.findall(r"(?m)^gaintree (.+)$", manual)
+    assert len(examples) > 5
+    for line in examples:
+        gaintree(*line.split())
+    commands = re.findall(r"(?m)^  (\w+)  ", gaintree().out)
+    helps = "".join(gaintree(command, "--help").out for command in commands)
+    assert set(re.findall(r"--[a-z-]{2,}", manual.replace("---", ""))) <= set(re.findall(r"--[a-z-]+", helps))
 
 
 def test_version_and_help(gaintree):

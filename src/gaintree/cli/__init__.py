@@ -1,5 +1,6 @@
 """The `gaintree` command: arguments and printing only. A command imports what it needs when it runs."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -89,7 +90,10 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    # Collecting garbage among freshly imported modules, and again at exit, takes a seventh of a short run.
+    gc.set_threshold(200_000)
     status = run(sys.argv[1:])
+    gc.freeze()
     if status == _INTERRUPTED:
         console.tell("Stopped.")
         os._exit(status)  # a normal exit would wait for threads that are still at work
