@@ -1,0 +1,1 @@
+"""Tables larger than memory, read in chunks on one machine or on a Dask cluster."""

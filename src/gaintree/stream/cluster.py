@@ -1,0 +1,197 @@
+"""The runner for a Dask cluster. Dask places the tasks, keeps their results, and repeats what a lost worker held."""
+
+import logging
+import os
+import pickle
+import tempfile
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import reduce
+from operator import getitem
+from typing import Any, Self
+from weakref import WeakSet
+
+from gaintree.errors import GaintreeError
+from gaintree.stream.memory import Budget, default_limit, parse_limit
+from gaintree.stream.runner import Inputs, Result, Tick
+from gaintree.threads import thread_count
+
+try:
+    import dask
+    import distributed
+    from dask.delayed import Delayed
+except ImportError:
+    raise GaintreeError("A cluster needs Dask. Install it with: pip install 'gaintree[dask]'") from None
+
+FAN_IN = 8  # results that one task merges
+_CONNECT_SECONDS = 5
+_WORKER_SECONDS = 30
+
+
+def current_client() -> Any:
+    try:
+        return distributed.get_client()
+    except ValueError:
+        return None
+
+
+def local_cluster(n_workers: int, worker_limit: int, folder: str) -> Any:
+    """Worker processes of one thread each, which listen on loopback only."""
+    return distributed.LocalCluster(
+        n_workers=n_workers,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        # Even with no dashboard the scheduler serves some pages, by default on every interface.
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        memory_limit=worker_limit,
+        local_directory=folder,
+        silence_logs=logging.CRITICAL,
+    )
+
+
+@contextmanager
+def connect(address: str, memory_limit: str | float | None, n_jobs: int | None) -> Iterator[Any]:
+    """A client of the scheduler at `address`, or for "local" of a cluster that lasts as long as the block."""
+    with ExitStack() as stack:
+        target: Any = address
+        if address == "local":
+            count, folder = (
+                thread_count(n_jobs),
+                stack.enter_context(tempfile.TemporaryDirectory(prefix="gaintree-")),
+            )
+            limit = default_limit() if memory_limit is None else parse_limit(memory_limit)
+            stack.enter_context(dask.config.set({"temporary-directory": folder}))
+            # Dask restarts a worker that nears its limit, and the libraries alone must not do that.
+            target = stack.enter_context(local_cluster(count, max(limit // count, 1_000_000_000), folder))
+        try:
+            client = distributed.Client(target, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, TimeoutError) as error:
+            cause = f"no answer in {_CONNECT_SECONDS} seconds" if isinstance(error, OSError) else error
+            raise GaintreeError(
+                f"Cannot reach a Dask scheduler at {address} ({cause}). Check that it is running and that "
+                "the address is like tcp://host:8786, or pass --cluster local."
+            ) from None
+        yield stack.enter_context(client)
+
+
+def _call(*own: Any, work: Callable[..., Result], shared: Any) -> Result:
+    return work(shared, *own)
+
+
+def _merge_all(merge: Callable[[Result, Result], Result], *results: Result) -> Result:
+    return reduce(merge, results)
+
+
+def _finish(finish: Callable[..., Result], shared: Any, order: bytes, *shares: Any) -> Result:
+    return finish(shared, pickle.loads(order), list(shares))
+
+
+class DaskRunner:
+    is_local = False
+
+    def __init__(self, client: Any, memory_limit: str | float | None = None) -> None:
+        self.client, self._futures = client, WeakSet[Any]()
+        try:
+            client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+        except TimeoutError:
+            raise GaintreeError(
+                f"The Dask scheduler at {client.scheduler.address} has no workers. Start some, and try again."
+            ) from None
+        workers = client.scheduler_info(n_workers=-1)["workers"].values()
+        self.threads = max(worker["nthreads"] for worker in workers)
+        # The other half of a worker's memory is for the chunks that it keeps.
+        least = min(worker["memory_limit"] or 2 * default_limit() for worker in workers) // 2
+        self.budget = Budget(least if memory_limit is None else min(parse_limit(memory_limit), least))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for future in list(self._futures):
+            future.release()
+
+    def _submit(self, function: Callable[..., Any], *arguments: Any, priority: int = 0) -> Any:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            future = self.client.submit(function, *arguments, pure=False, priority=priority)
+        self._futures.add(future)
+        return future
+
+    def _share(self, value: Any) -> Any:
+        # As a task, and not as scattered data, it outlives the worker that holds it.
+        return self._submit(pickle.loads, pickle.dumps(value))
+
+    def _map(self, work: Callable[..., Any], inputs: Inputs, shared: Any) -> list[Any]:
+        columns = [
+            self.client.compute(list(column)) if isinstance(column[0], Delayed) else list(column)
+            for column in zip(*inputs, strict=True)
+        ]
+        name = f"{work.__name__.strip('_')}-{os.urandom(8).hex()}"
+        keys = [(name, position) for position in range(len(columns[0]))]
+        futures = self.client.map(_call, *columns, key=keys, work=work, shared=shared)
+        self._futures.update(futures)
+        return futures
+
+    def _follow(self, futures: list[Any], tick: Tick) -> None:
+        """Wait for the futures and let go of each as it ends. The list is emptied."""
+        positions = {future.key: position for position, future in enumerate(futures)}
+        ending = distributed.as_completed(futures, loop=self.client.loop)
+        futures.clear()
+        for future in ending:
+            if future.status in ("error", "cancelled"):
+                self._result(future)
+            tick(positions[future.key])
+
+    def _result(self, future: Any) -> Any:
+        try:
+            return future.result()
+        except distributed.KilledWorker:
+            raise GaintreeError(
+                "One task brought down several Dask workers in turn, most likely by running out of memory. "
+                "Use smaller partitions, or a lower memory limit."
+            ) from None
+        except distributed.CancelledError as error:
+            raise GaintreeError(f"The Dask scheduler was lost, or cancelled the work: {error}") from None
+
+    def keep(self, work: Callable[..., Any], inputs: Inputs, shared: Any, tick: Tick | None) -> list[Any]:
+        futures = self._map(work, inputs, self._share(shared))
+        if tick is not None:
+            self._follow(futures.copy(), tick)
+        return futures
+
+    def total(
+        self,
+        work: Callable[..., Result],
+        merge: Callable[[Result, Result], Result],
+        inputs: Inputs,
+        shared: Any,
+        tick: Tick | None,
+    ) -> Result:
+        tier = futures = self._map(work, inputs, self._share(shared))
+        while tier is futures or len(tier) > 1:
+            runs = (tier[start : start + FAN_IN] for start in range(0, len(tier), FAN_IN))
+            tier = [self._submit(_merge_all, merge, *run, priority=1) for run in runs]
+        if tick is not None:
+            self._follow(futures, tick)
+        return self._result(tier[0])
+
+    def shuffle(
+        self,
+        deal: Callable[..., list[Any]],
+        finish: Callable[..., Result],
+        inputs: Inputs,
+        shared: Any,
+        orders: Sequence[Any],
+        ticks: tuple[Tick, Tick],
+    ) -> list[Result]:
+        shared = self._share(shared)
+        dealt, finished = self._map(deal, inputs, shared), []
+        for position, order in enumerate(orders):
+            shares = self.client.map(getitem, dealt, [position] * len(dealt), pure=False, priority=1)
+            finished.append(self._submit(_finish, finish, shared, pickle.dumps(order), *shares))
+            del shares
+        self._follow(dealt, ticks[0])
+        self._follow(finished.copy(), ticks[1])
+        return [self._result(future) for future in finished]

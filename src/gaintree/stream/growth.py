@@ -1,0 +1,243 @@
+"""Growing a tree from a streamed table: the top by count tables, and nodes that fit by the in-memory engine."""
+
+import heapq
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gaintree.data.dataset import Dataset
+from gaintree.errors import GaintreeError
+from gaintree.grow import Settings, prepare
+from gaintree.grow.assembly import Records, tree_of_records
+from gaintree.grow.grower import grow_records
+from gaintree.grow.preparation import rules_for
+from gaintree.grow.thresholds import data_thresholds, thresholds_for
+from gaintree.kernels import state
+from gaintree.predict import recount
+from gaintree.stream.gathering import PIECES_A_ROW, batches, frontier_of, gather, rows_held
+from gaintree.stream.grafting import grafted_order
+from gaintree.stream.memory import size_text
+from gaintree.stream.search import Bud, Request, Split, search
+from gaintree.stream.setup import Setup
+from gaintree.stream.table import StreamedTable
+from gaintree.tree import MEAN, VARIANCE, Flags, Floats, Tests, Tree
+
+# Moving and sorting a node's rows costs about as much as counting them at this many levels, so long as
+# the nodes at the last of them still have many rows for each bin.
+_LEVELS_WORTH_COUNTING = 8
+_ROWS_WORTH_COUNTING = 2048
+
+
+def grow_streamed(setup: Setup, n_rows: int, mean: float) -> Tree:
+    """The tree that `grow` would make from the table's `n_rows` rows that have weight."""
+    top = _Top(setup, Bud(0, n_rows, mean))
+    if setup.settings.max_leaf_nodes is None or n_rows <= rows_held(setup.table):
+        top.grow_by_level()
+    else:
+        top.grow_best_first(setup.settings.max_leaf_nodes)
+    records = top.finish()
+    tests = replace(records.tests, threshold=_thresholds(setup, records.table))
+    tree = tree_of_records(setup.table.schema, setup.settings, records.table, tests, setup.scale)
+    return tree if setup.settings.class_weight is None else recounted(setup.table, tree)
+
+
+def recounted(table: StreamedTable, tree: Tree) -> Tree:
+    """A classification tree with the counts of the data as it is, free of class weights."""
+    counts = table.total("Counting", _recount, np.add, replace(tree, schema=table.bare_schema))
+    return replace(tree, rows=counts[:, 0].copy(), stats=counts[:, 1:].copy())
+
+
+def _recount(tree: Tree, chunk: Dataset) -> Floats:
+    return np.column_stack(recount(tree, chunk))
+
+
+class _Top:
+    def __init__(self, setup: Setup, root: Bud) -> None:
+        self.setup, self.root, self.settings = setup, root, setup.settings
+        self.chosen: dict[Bud, Split] = {}
+        self.set_aside: list[Bud] = []  # to be finished in memory
+        self._rounds = itertools.count(1)
+
+    def _request(self, bud: Bud, allowed: Flags | bool = True) -> Request:
+        columns, most = np.arange(self.setup.source.n_columns), self.settings.max_depth
+        if bud is self.root and self.settings.first_column is not None:
+            return Request(bud, columns == self.settings.first_column, forced=True)
+        return Request(bud, (columns >= 0) & allowed & (most is None or bud.depth < most))
+
+    def _suits_memory(self, bud: Bud) -> bool:
+        if bud.size > rows_held(self.setup.table):
+            return False
+        if self.settings.max_depth is None or self.settings.max_leaf_nodes is not None:
+            return True
+        levels = self.settings.max_depth - bud.depth
+        return levels > _LEVELS_WORTH_COUNTING or (levels > 0 and bud.size >> levels < _ROWS_WORTH_COUNTING)
+
+    def grow_by_level(self) -> None:
+        level = [self.root]
+        while level:
+            self.set_aside += [bud for bud in level if self._suits_memory(bud)]
+            requests = [self._request(bud) for bud in level if not self._suits_memory(bud)]
+            self._search(requests)
+            level = []
+            for request in requests:
+                if split := request.bud.splits[request.allowed.tobytes()]:
+                    self.chosen[request.bud] = split
+                    level += split.children
+
+    def grow_best_first(self, most_leaves: int) -> None:
+        """Search at once every node that the best-first order asks about, until it asks about no new one."""
+        while requests := self._replay(most_leaves):
+            self._search(requests)
+
+    def _replay(self, most_leaves: int) -> list[Request]:
+        """Choose splits in the engine's order, leaving as leaves the nodes that are yet to be searched."""
+        n_levels = np.array([len(column.levels) for column in self.setup.table.schema.columns])
+        added = np.where(self.setup.source.unordered & self.settings.multiway, n_levels - 1, 1)
+        frontier: list[tuple[int, int, Bud, Split]] = []
+        arrivals, spare, quantum, unknown = itertools.count(), most_leaves - 1, 0.0, []
+
+        def consider(bud: Bud) -> None:
+            nonlocal quantum
+            request = self._request(bud, (added <= spare) & (spare > 0))
+            if (key := request.allowed.tobytes()) not in bud.splits:
+                unknown.extend([request] if request.allowed.any() or bud.record is None else [])
+            elif split := bud.splits[key]:
+                quantum = quantum or max(split.tolerance, 1e-300)
+                heapq.heappush(frontier, (-round(split.gain / quantum), next(arrivals), bud, split))
+
+        self.chosen = {}
+        consider(self.root)
+        while frontier:
+            *_, bud, split = heapq.heappop(frontier)
+            if added[split.column] <= spare:
+                spare -= added[split.column]
+                self.chosen[bud] = split
+                for child in split.children:
+                    consider(child)
+            elif self._request(bud).forced:
+                raise GaintreeError(
+                    f"The first split needs {added[split.column] + 1} leaves. Raise max_leaf_nodes."
+                )
+            else:
+                consider(bud)
+        return unknown
+
+    def _search(self, requests: Sequence[Request]) -> None:
+        if not requests:
+            return
+        setup, table = self.setup, self.setup.table
+        layout, budget = setup.layout(1), table.runner.budget
+        node_bytes = int(layout.first_cell[-1]) * 8 * layout.stride
+        if node_bytes > 4 * budget.table_bytes:
+            raise GaintreeError(
+                f"The count table of one node takes {size_text(node_bytes)}, which is too much for a memory "
+                f"limit of {size_text(budget.limit)}. Raise the limit, or leave out the columns with the most levels."
+            )
+        requests = sorted(requests, key=lambda request: not request.allowed.any())
+        doing = f"Level {next(self._rounds)}"
+        tree, index_of = self._routes()
+        most_nodes = budget.table_bytes // node_bytes if requests[0].allowed.any() else np.inf
+        for batch in batches(
+            [request.bud.size for request in requests], PIECES_A_ROW * table.n_rows, most_nodes
+        ):
+            nodes = np.array([index_of[request.bud] for request in requests[batch]])
+            search(setup, frontier_of(table, tree, nodes, self.settings.class_weight), requests[batch], doing)
+
+    def _records(self) -> tuple[Records, list[Bud]]:
+        """The top level by level. A node that has no record yet gets a stand-in."""
+        buds, lines, splits = [self.root], [], []
+        stand_in = np.ones(state.STATS + max(self.setup.rules.n_classes, 3))
+        stand_in[[state.COLUMN, state.N_CHILDREN, state.TABLE_LENGTH]] = -1, 0, 0
+        for bud in buds:
+            if split := self.chosen.get(bud):
+                buds += split.children
+                splits.append(split)
+            lines.append(split.record if split else stand_in if bud.record is None else bud.record)
+        table, none = np.array(lines), np.zeros(0, np.int32)
+        level_start = np.append(0, table[:, state.TABLE_LENGTH].astype(np.int64).cumsum())
+        codes = np.concatenate([none, *(split.level_code for split in splits)])
+        branches = np.concatenate([none, *(split.level_branch for split in splits)])
+        return Records.of(table, level_start, codes, branches), buds
+
+    def _routes(self) -> tuple[Tree, dict[Bud, int]]:
+        """A tree that sends training rows where the top does, and each bud's index in it."""
+        (table, tests), buds = self._records()
+        is_cut = (tests.column >= 0) & (table[:, state.TABLE_LENGTH] == 0)
+        tests = replace(tests, threshold=np.where(is_cut, table[:, state.CUT_LOW], np.nan))
+        tree = tree_of_records(self.setup.table.bare_schema, self.settings, table, tests)
+        return replace(tree, share=np.array([bud.share for bud in buds])), {
+            bud: at for at, bud in enumerate(buds)
+        }
+
+    def finish(self) -> Records:
+        setup, (tree, index_of), top = self.setup, self._routes(), self._records()[0]
+        nodes = np.array([index_of[bud] for bud in self.set_aside], np.int64)
+        whole = _Whole(self.settings, setup.total_weight, setup.scale, setup.gaps, setup.source.many_valued)
+        sizes, depths = [bud.size for bud in self.set_aside], [bud.depth for bud in self.set_aside]
+        doing, class_weight = "Finishing in memory", self.settings.class_weight
+        parts = [
+            top,
+            *gather(setup.table, doing, tree, nodes, sizes, class_weight, _grow_subtree, whole, depths),
+        ]
+        order = grafted_order([part.table[:, state.N_CHILDREN].astype(np.int32) for part in parts], nodes)
+        tests = Tests.join([part.tests for part in parts]).take(order)
+        return Records(np.concatenate([part.table for part in parts])[order], tests)
+
+
+@dataclass(frozen=True, eq=False)
+class _Whole:
+    """The part of `Setup` that a subtree needs."""
+
+    settings: Settings
+    total_weight: float
+    scale: float
+    gaps: Floats
+    many_valued: Flags
+
+
+def _grow_subtree(whole: _Whole, depth: int, rows: Dataset, fractions: Floats | None) -> Records:
+    settings = replace(whole.settings, n_jobs=1)
+    if depth:
+        most = settings.max_depth
+        settings = replace(settings, first_column=None, max_depth=None if most is None else most - depth)
+    prepared = prepare(rows, settings)
+    prepared.source.min_gap[:], prepared.source.many_valued[:] = whole.gaps, whole.many_valued
+    min_gain = rules_for(settings, 0, whole.total_weight, prepared.scale).min_gain
+    records = grow_records(prepared, fractions, min_gain)
+    if rows.schema.is_regression:
+        table, factor = records.table, prepared.scale / whole.scale
+        # A node of zeros has a scale that means nothing, and zero times any factor must stay zero.
+        factor = min(factor, 1.0)
+        table[:, state.STATS + MEAN] *= factor
+        table[:, state.STATS + VARIANCE] *= factor * factor
+        table[:, state.IMPURITY] *= factor * factor if settings.criterion == "squared_error" else factor
+    return records
+
+
+def _thresholds(setup: Setup, table: Floats) -> Floats:
+    cuts = np.flatnonzero((table[:, state.COLUMN] >= 0) & (table[:, state.TABLE_LENGTH] == 0))
+    column, low, high = (
+        table[cuts, state.COLUMN].astype(np.int32),
+        table[cuts, state.CUT_LOW],
+        table[cuts, state.CUT_HIGH],
+    )
+    thresholds = np.full(len(table), np.nan)
+    if setup.settings.c45 and len(cuts):
+        job = column, low, high, setup.gaps
+        thresholds[cuts] = setup.table.total("Placing thresholds", _data_thresholds, np.maximum, job)
+    else:
+        thresholds[cuts] = thresholds_for(setup.table.schema.columns, column, low, high)
+    return thresholds
+
+
+def _data_thresholds(job: tuple[Floats, Floats, Floats, Floats], chunk: Dataset) -> Floats:
+    """C4.5's thresholds by one chunk's values. The greatest over the chunks are those of the table."""
+    column, low, high, gaps = job
+    thresholds = np.empty(len(column))
+    for index in np.unique(column).tolist():
+        values, at = chunk.columns[index], column == index
+        ascending = np.append(-np.inf, np.sort(values if chunk.weight is None else values[chunk.weight > 0]))
+        thresholds[at] = data_thresholds(ascending, low[at], high[at], gaps[index])
+    return thresholds

@@ -1,0 +1,49 @@
+"""From a recipe and a streamed table to a fitted tree."""
+
+from gaintree.data.dataset import Dataset
+from gaintree.errors import GaintreeError
+from gaintree.fitted import Fitted
+from gaintree.learn import check_validation, prune_by_validation, prune_grown
+from gaintree.plan import make_plan, note_rescaling
+from gaintree.prune.futile import collapse_futile
+from gaintree.recipe import Recipe
+from gaintree.stream.growth import grow_streamed
+from gaintree.stream.raising import prune_streamed
+from gaintree.stream.setup import Setup, take_census
+from gaintree.stream.table import StreamedTable
+
+
+def needs_memory(option: str, instead: str) -> GaintreeError:
+    return GaintreeError(f"{option} needs all the rows in memory, and this table is streamed. {instead}")
+
+
+def check_streamable(recipe: Recipe, command_line: bool = False) -> None:
+    """Refuse the parameters that sums over chunks cannot serve."""
+    for name, refused, instead in (
+        ("criterion", ["absolute_error"], "Use squared_error or poisson."),
+        ("missing", ["surrogate"], "Leave it out, and each split learns a side for missing values."),
+        (
+            "cp",
+            ["cv", "1se"],
+            "Give cp as a number, prune against a validation table, or use the algorithm auto.",
+        ),
+    ):
+        if (value := getattr(recipe, name)) in refused:
+            raise needs_memory(f"--{name} {value}" if command_line else f"{name}={value!r}", instead)
+
+
+def learn_streamed(table: StreamedTable, recipe: Recipe, validation: Dataset | None = None) -> Fitted:
+    """What `learn` would give with the whole table in memory."""
+    check_validation(recipe, validation)
+    census, mean = take_census(table)
+    plan = make_plan(recipe, table.schema, census)
+    note_rescaling(plan)
+    tree = grow_streamed(Setup.of(table, plan.settings, census), census.n_rows, mean)
+    if recipe.algorithm == "c45" and recipe.prune and validation is None:
+        keep_root, class_weight = recipe.first_split is not None, plan.settings.class_weight
+        tree = prune_streamed(table, collapse_futile(tree), recipe.confidence, class_weight, keep_root)
+        return Fitted(plan.answer(tree), recipe)
+    tree, curve = prune_grown(tree, plan)
+    if validation is None:
+        return Fitted(tree, recipe, curve)
+    return prune_by_validation(tree, plan, validation, table.n_rows)

@@ -1,0 +1,77 @@
+"""The totals of some nodes, summed over chunks without losing what the in-memory engine keeps exact."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gaintree.tree import MEAN, WEIGHT, Floats, Ints, Offsets
+
+# Columns of `Moments.stats` in regression, after WEIGHT and MEAN. Both are taken about the node's mean.
+SQUARES, DEVIANCE = 2, 3
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    size: Offsets  # rows and pieces of rows
+    rows: Floats  # with each piece counting for its fraction
+    stats: Floats  # [node, class] weights, or [node, WEIGHT | MEAN | SQUARES | DEVIANCE]
+    regression: bool
+
+    def __add__(self, other: "Moments") -> "Moments":
+        own, others = self.stats, other.stats
+        stats = own + others
+        if self.regression:
+            # Chan, Golub and LeVeque's update, under which equal targets keep a variance of exactly 0.
+            part, step = _ratio(others[:, WEIGHT], stats[:, WEIGHT]), others[:, MEAN] - own[:, MEAN]
+            mean = stats[:, MEAN] = own[:, MEAN] + step * part
+            stats[:, SQUARES] += step * step * own[:, WEIGHT] * part
+            for side in (own, others):
+                stats[:, DEVIANCE] += _deviance(side[:, WEIGHT], side[:, MEAN], mean)
+        return Moments(self.size + other.size, self.rows + other.rows, stats, self.regression)
+
+
+def _ratio(part: NDArray[Any], whole: NDArray[Any]) -> Floats:
+    return np.divide(part, whole, out=np.zeros(len(part)), where=whole > 0)
+
+
+def _deviance(weight: Floats | float, target: Floats, mean: Floats) -> Floats:
+    ratio = _ratio(target, mean)
+    return weight * target * np.log(np.where(ratio > 0, ratio, 1.0))
+
+
+def measure(
+    n_nodes: int,
+    n_classes: int,
+    node: Ints,
+    target: NDArray[Any],
+    fraction: Floats | None,
+    weight: Floats | None,
+    poisson: bool,
+) -> Moments:
+    """The totals of pieces of rows. `n_classes` is 0 in regression, and None stands for ones."""
+    at = node.astype(np.intp)
+
+    def by_node(amounts: Floats | None) -> Floats:
+        return np.bincount(at, amounts, n_nodes).astype(np.float64)
+
+    if n_classes:
+        stats = np.bincount(at * n_classes + target, weight, n_nodes * n_classes).reshape(n_nodes, n_classes)
+        size = stats.sum(axis=1) if weight is None else np.bincount(at, None, n_nodes)
+    else:
+        size, stats, each = (
+            np.bincount(at, None, n_nodes),
+            np.zeros((n_nodes, 4)),
+            1.0 if weight is None else weight,
+        )
+        stats[:, WEIGHT] = size if weight is None else by_node(weight)
+        # Summing differences from one target keeps the mean of equal targets exact.
+        origin = np.zeros(n_nodes)
+        origin[at] = target
+        mean = stats[:, MEAN] = origin + _ratio(by_node((target - origin[at]) * each), stats[:, WEIGHT])
+        stats[:, SQUARES] = by_node((target - mean[at]) ** 2 * each)
+        if poisson:
+            stats[:, DEVIANCE] = by_node(_deviance(each, target, mean[at]))
+    rows = size.astype(np.float64) if fraction is None else by_node(fraction)
+    return Moments(size, rows, stats.astype(np.float64), not n_classes)

@@ -1,0 +1,254 @@
+"""Searching some nodes at once: count their rows into bins, and refine until the engine's choice is certain."""
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from gaintree.grow.bench import Bench, Job
+from gaintree.kernels import judge, state
+from gaintree.kernels.candidate import begin_column
+from gaintree.kernels.criteria import POISSON
+from gaintree.kernels.opening import appraise
+from gaintree.kernels.partition import record_split
+from gaintree.kernels.search import choose
+from gaintree.stream import penalties
+from gaintree.stream.counting import Frontier, Layout, add_counts, count_chunk, find_members
+from gaintree.stream.groups import Groups
+from gaintree.stream.moments import DEVIANCE, SQUARES, Moments
+from gaintree.stream.setup import Setup
+from gaintree.stream.table import ticker
+from gaintree.tree import MEAN, SPREAD, VARIANCE, WEIGHT, Flags, Floats, Ints
+
+
+@dataclass(eq=False)
+class Bud:
+    """A node of the top of the tree."""
+
+    depth: int
+    size: int  # its rows and pieces of rows
+    centre: float = 0.0  # about its mean, in regression
+    share: float = 1.0
+    record: Floats | None = None  # as a leaf, in the engine's form; None until its rows have been summed
+    # What it does when certain columns are allowed. None is to stay a leaf.
+    splits: dict[bytes, "Split | None"] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    record: Floats
+    level_code: Ints
+    level_branch: Ints
+    gain: float
+    tolerance: float
+    children: list[Bud]
+
+    @property
+    def column(self) -> int:
+        return int(self.record[state.COLUMN])
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    bud: Bud
+    allowed: Flags
+    forced: bool = False  # it must split on its one allowed column
+
+
+def search(setup: Setup, frontier: Frontier, requests: Sequence[Request], doing: str) -> None:
+    """Give each bud its record and its split. Those that are allowed no column must come last."""
+    table, buds = setup.table, [request.bud for request in requests]
+    layout = setup.layout(sum(request.allowed.any() for request in requests))
+    job = frontier, layout, np.array([bud.centre for bud in buds])
+    members = table.runner.keep(find_members, table.chunks, job, None)
+    inputs = [(*chunk[:2], own) for chunk, own in zip(table.chunks, members, strict=True)]
+    passes = itertools.count(1)
+
+    def run(work: Callable[..., Any], merge: Callable[[Any, Any], Any], shared: Any) -> Any:
+        return table.runner.total(
+            work, merge, inputs, shared, ticker(f"{doing}, pass {next(passes)}", table.sizes)
+        )
+
+    moments, counts = run(count_chunk, add_counts, layout)
+    groups, desk = Groups.of_table(table, layout, counts), _Desk(setup, layout, requests, moments)
+    del counts
+    waiting = []
+    for position, request in enumerate(requests):
+        request.bud.splits[request.allowed.tobytes()] = None
+        if desk.open(position) == 0 and position < layout.n_nodes:
+            waiting.append(position)
+    room = table.runner.budget.table_bytes
+    while waiting:
+        fate = desk.lay_out(groups)
+        waiting = [position for position in waiting if not desk.decide(position)]
+        if (open_ := np.flatnonzero(fate == judge.OPEN)).size:
+            groups = groups.refined(fate != judge.BEATEN, open_, run, table.n_rows, room)
+        elif lines := sorted(desk.uncounted):
+            gaps, least = (
+                setup.gaps[np.array(lines) // layout.n_nodes],
+                np.array([desk.uncounted[line] for line in lines]),
+            )
+            desk.n_cuts.update(
+                zip(lines, penalties.count_cuts(groups, lines, gaps, least, run, room), strict=True)
+            )
+
+
+class _Desk:
+    """Puts one node at a time before the engine."""
+
+    def __init__(self, setup: Setup, layout: Layout, requests: Sequence[Request], moments: Moments) -> None:
+        self.setup, self.layout, self.requests, self.moments = setup, layout, requests, moments
+        self.n_cuts: dict[int, float] = {}  # by line, where they have been counted
+        self.uncounted: dict[int, float] = {}  # by line: the weight that each side of a cut needs
+        self._present = np.zeros(max(layout.n_stats, 2), np.int32)
+        self._make_room(1)
+
+    def _make_room(self, n_groups: int) -> None:
+        job = Job(self.setup.source, self.setup.rules, 1, 0.0)
+        job.most_levels = max(job.most_levels, n_groups)
+        self.bench = Bench(job)
+        structs = job.rules, job.source, self.bench.node, self.bench.scratch, self.bench.grown
+        # The engine's short steps run as plain Python.
+        self.plain: Any = [each.for_python for each in structs]  # type: ignore[attr-defined]
+
+    def open(self, position: int) -> int:
+        """Set up a node from its totals and give its bud a record. Returns what `appraise` says."""
+        node, rules, request = self.bench.node, self.setup.rules, self.requests[position]
+        stats, bud, squares = self.moments.stats[position], request.bud, 0.0
+        record = bud.record = np.zeros(self.bench.grown.stride)
+        node.size, node.depth, node.allowed[:] = int(self.moments.size[position]), bud.depth, request.allowed
+        if rules.n_classes:
+            present = np.flatnonzero(stats)
+            node.width, node.total_weight = len(present), stats.sum()
+            self._present[: node.width], node.totals[: node.width] = present, stats[present]
+            record[state.STATS :][: len(stats)] = stats
+        else:
+            poisson, squares = rules.criterion == POISSON, float(stats[SQUARES])
+            node.width, node.total_weight = 2, stats[WEIGHT]
+            node.cost = max(stats[DEVIANCE], 0.0) if poisson else squares
+            self._present[:] = 0, 1
+            node.totals[:] = stats[WEIGHT], stats[WEIGHT] * (stats[MEAN] - (0.0 if poisson else bud.centre))
+            record[state.STATS :][[WEIGHT, MEAN, VARIANCE]] = (
+                stats[WEIGHT],
+                stats[MEAN],
+                squares / stats[WEIGHT],
+            )
+        record[state.COLUMN], record[state.ROWS] = -1, self.moments.rows[position]
+        verdict = appraise(self.plain[0], self.plain[2], float(record[state.ROWS]), squares)
+        record[state.NODE_WEIGHT], record[state.IMPURITY] = node.total_weight, node.cost / node.total_weight
+        return verdict
+
+    def lay_out(self, groups: Groups) -> Any:
+        """Take up a new set of groups. Returns their fates, which `decide` fills in."""
+        self.groups, self.uncounted, starts = groups, {}, groups.starts()
+        if (longest := int(np.diff(starts).max())) > self.bench.job.most_levels:
+            self._make_room(longest)
+        self.laid_out = judge.Groups(
+            n_nodes=self.layout.n_nodes,
+            start=starts,
+            n_stats=self.layout.n_stats,
+            stride=self.layout.stride,
+            sums=groups.sums,
+            low=groups.low,
+            high=groups.high,
+            bound=np.empty(len(groups.cell)),
+            fate=np.full(len(groups.cell), judge.BEATEN, np.uint8),
+            gap=self.setup.gaps,
+            forced=False,
+            present=self._present,
+            inside=np.empty(self.layout.stride),
+        )
+        return self.laid_out.fate
+
+    def _span(self, line: int) -> slice:
+        return slice(*self.laid_out.start[line : line + 2].tolist())
+
+    def decide(self, position: int) -> bool:
+        """Give a bud its split, unless that takes more passes."""
+        request, bench, setup = self.requests[position], self.bench, self.setup
+        self.open(position)
+        self.laid_out.forced = request.forced
+        scan = judge.judge.ready(self.layout.steps)
+        if scan(setup.rules, setup.source, bench.node, bench.scratch, self.laid_out, position):
+            return False
+        lines = [column * self.layout.n_nodes + position for column in range(setup.source.n_columns)]
+        if request.forced:
+            column = int(request.allowed.argmax())
+            if bench.node.candidates[column, state.GAIN] == -math.inf:
+                raise setup.unusable_first_column()
+        elif setup.rules.c45 and not self._penalties_settled(lines):
+            return False
+        else:
+            column = choose(*self.plain[:3])
+        if column >= 0:
+            request.bud.splits[request.allowed.tobytes()] = self._split(request.bud, column, lines[column])
+        for line in lines:
+            self.laid_out.fate[self._span(line)] = judge.BEATEN
+        return True
+
+    def _penalties_settled(self, lines: list[int]) -> bool:
+        best, numeric = self.bench.node.candidates, ~self.setup.source.unordered
+        cut = numeric & (best[:, state.GAIN] > -math.inf)
+        fewest = best[:, state.N_CUTS] * cut
+        most = fewest.copy()
+        for column in np.flatnonzero(cut).tolist():
+            if (line := lines[column]) in self.n_cuts:
+                fewest[column] = most[column] = self.n_cuts[line]
+            else:
+                most[column] += penalties.most_cuts(
+                    self.groups.take(self._span(line)), self.setup.gaps[column]
+                )
+
+        def winner(n_cuts: Floats) -> int:
+            best[:, state.PENALTY] = np.log2(np.maximum(n_cuts, 1))
+            return max(choose(*self.plain[:3]), -1)
+
+        doubtful = np.flatnonzero(penalties.in_doubt(fewest, most, best[:, state.GAIN], winner)).tolist()
+        winner(most)
+        for column in doubtful:
+            self.uncounted[lines[column]] = self._least_side(column, lines[column])
+        return not doubtful
+
+    def _least_side(self, column: int, line: int) -> float:
+        """The weight that the engine asks of each side of a cut in this column."""
+        groups, node, scratch = self.groups.take(self._span(line)), self.bench.node, self.bench.scratch
+        lacking = groups.sums[np.isnan(groups.low)].sum(axis=0)
+        scratch.missing[: node.width + 1] = lacking[[*self._present[: node.width], self.layout.n_stats]]
+        begin_column(*self.plain[:4], column)
+        return scratch.min_weight
+
+    def _split(self, bud: Bud, column: int, line: int) -> Split:
+        node, grown, span = self.bench.node, self.bench.grown, self._span(line)
+        node.record = grown.level_count = 0
+        grown.table[0] = bud.record
+        missing_side = record_split(*self.plain[:3], self.plain[4], column)
+        record, groups = grown.table[0].copy(), self.groups.take(span)
+        codes, sides = (array[: grown.level_count].copy() for array in (grown.level_code, grown.level_branch))
+        branch = np.full(len(groups.cell), missing_side)
+        n_known = np.count_nonzero(groups.low == groups.low)
+        branch[:n_known] = sides if len(sides) else 0
+        if not len(sides) and math.isfinite(record[state.CUT_LOW]):
+            right = int(record[state.CUT_HIGH]) - span.start
+            record[state.CUT_LOW], record[state.CUT_HIGH] = groups.high[right - 1], groups.low[right]
+            branch[right:n_known] = 1
+
+        def by_child(amounts: Floats, part_of_spread: Floats | float) -> Floats:
+            own = np.bincount(branch[branch >= 0], amounts[branch >= 0], node.n_children)
+            return own + amounts[branch == SPREAD].sum() * part_of_spread
+
+        known = by_child(groups.weight, 0.0)
+        shares = np.minimum(known / known.sum(), 1 - 2.0**-53)
+        centres = bud.centre + by_child(groups.sums[:, 1], shares) / by_child(groups.weight, shares)
+        children = zip(
+            by_child(groups.rows, 1.0).astype(np.int64).tolist(),
+            centres.tolist(),
+            shares.tolist(),
+            strict=True,
+        )
+        gain = float(node.candidates[column, state.GAIN])
+        return Split(
+            record, codes, sides, gain, node.tolerance, [Bud(bud.depth + 1, *each) for each in children]
+        )

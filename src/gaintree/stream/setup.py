@@ -1,0 +1,82 @@
+"""What the engine must know of the whole table when it is shown only a part."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gaintree.data.dataset import Dataset
+from gaintree.errors import GaintreeError
+from gaintree.grow import Settings, prepare
+from gaintree.grow.grower import unusable_first_column
+from gaintree.grow.preparation import c45_gap, many_valued, rules_for, scale_for
+from gaintree.kernels.state import Rules, Source
+from gaintree.plan import Census
+from gaintree.stream.counting import Layout
+from gaintree.stream.moments import SQUARES, Moments, measure
+from gaintree.stream.table import StreamedTable
+from gaintree.tree import MEAN, WEIGHT, Floats
+
+
+def target_scale(table: StreamedTable) -> float:
+    return scale_for(table.extent[-1]) if table.schema.is_regression else 1.0
+
+
+def _moments_of(scale: float, chunk: Dataset) -> Moments:
+    kept = slice(None) if chunk.weight is None else chunk.weight > 0
+    target, n_classes = chunk.target[kept], len(chunk.schema.classes or ())
+    weight, node = None if chunk.weight is None else chunk.weight[kept], np.zeros(len(target), np.int32)
+    return measure(1, n_classes, node, target if n_classes else target / scale, None, weight, False)
+
+
+def take_census(table: StreamedTable) -> tuple[Census, float]:
+    """The table's totals, and the mean of a numeric target as the engine scales it."""
+    scale = target_scale(table)
+    moments = table.total("Summing the target", _moments_of, Moments.__add__, scale)
+    n_rows, stats = int(moments.size[0]), moments.stats[0]
+    if n_rows == 0:
+        raise GaintreeError("Every sample weight is zero. Give at least one row a positive weight.")
+    if not table.schema.is_regression:
+        return Census(n_rows, stats), 0.0
+    lowest, highest = table.extent[-1].tolist()
+    return Census(n_rows, stats[[WEIGHT]], lowest, highest, stats.item(SQUARES) * scale * scale), stats.item(
+        MEAN
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    table: StreamedTable
+    settings: Settings
+    rules: Rules
+    source: Source  # with the whole table's columns and none of its rows
+    gaps: Floats  # by column: a cut lies between values more than this apart
+    scale: float
+    total_weight: float
+    weighted: bool  # not every piece of a row has the weight 1
+
+    @classmethod
+    def of(cls, table: StreamedTable, settings: Settings, census: Census) -> "Setup":
+        schema, scale = table.schema, target_scale(table)
+        blank = [np.zeros(1, np.int32 if column.has_levels else np.float64) for column in schema.columns]
+        target = np.zeros(1, np.float64 if schema.is_regression else np.int32)
+        source = prepare(Dataset(schema, blank, target), settings).source
+        n_levels = np.array([len(column.levels) for column in schema.columns])
+        source.level_start[1:] = np.cumsum((n_levels + 1) * source.unordered)
+        source.many_valued[:] = many_valued(n_levels, table.n_rows)
+        gaps = np.array([c45_gap(extent) if settings.c45 else 0.0 for extent in table.extent[:-1]])
+        weight = float(
+            (census.totals * (1.0 if settings.class_weight is None else settings.class_weight)).sum()
+        )
+        whole = table.unit and settings.class_weight is None and table.n_rows < 2**31
+        whole &= not (schema.is_regression or (settings.missing == "spread" and table.has_gaps))
+        rules = rules_for(settings, len(schema.classes or ()), weight, scale)
+        return cls(table, settings, rules, source, gaps, scale, weight, not whole)
+
+    def layout(self, n_nodes: int) -> Layout:
+        table, poisson = self.table, self.settings.criterion == "poisson"
+        return Layout(
+            table.bare_schema, n_nodes, table.n_bins, self.weighted, poisson, self.scale, table.steps
+        )
+
+    def unusable_first_column(self) -> GaintreeError:
+        return unusable_first_column(self.table.schema.columns[self.settings.first_column or 0].name)
