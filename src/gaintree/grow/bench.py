@@ -119,7 +119,6 @@ def new_node(job: Job) -> Node:
         child_start=np.empty(n_children, np.int64),
         child_share=np.empty(n_children),
         child_label=np.empty(n_children, np.int32),
-        child_mixed=np.empty(n_children, np.bool_),
     )
 
 

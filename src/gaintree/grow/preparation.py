@@ -21,7 +21,8 @@ from gaintree.threads import in_parallel, thread_count
 from gaintree.tree import Flags, Floats, Ints
 
 MOST_ROWS = 1 << 30  # a lane entry is 31 bits
-MOST_BINS = 64
+# A column with more values than this has a lane. Levels need no order, so a lane does less for them.
+MOST_BINS, MOST_ORDERED_BINS = 255, 64
 NO_FLOATS, NO_INTS = np.zeros(0), np.zeros(0, np.int32)
 
 _MISSING = {"learn": LEARN_SIDE, "spread": SPREAD_ROWS, "surrogate": USE_SURROGATES}
@@ -159,7 +160,7 @@ def _survey(dataset: Dataset, cells: Cells, n_levels: Ints, has_levels: Flags, t
         survey = layout.survey.ready(dataset.n_rows * n_columns / 4)
         in_parallel(
             lambda part: survey(
-                found, n_columns * part // threads, n_columns * (part + 1) // threads, MOST_BINS
+                found, n_columns * part // threads, n_columns * (part + 1) // threads, MOST_ORDERED_BINS
             ),
             range(threads),
             threads,
@@ -178,7 +179,9 @@ def _describe(dataset: Dataset, settings: Settings, scale: float, threads: int) 
         unordered = np.array([column.kind is Kind.CATEGORICAL for column in columns], np.bool_)
     found = _survey(dataset, cells, n_levels, has_levels, threads)
     n_values = np.maximum(found.most - found.least + 1, 0)
-    binned = (n_values <= MOST_BINS) & (settings.criterion != "absolute_error")
+    binned = (n_values <= np.where(unordered, MOST_BINS, MOST_ORDERED_BINS)) & (
+        settings.criterion != "absolute_error"
+    )
     binned_column, lane_column = (
         np.flatnonzero(binned).astype(np.int32),
         np.flatnonzero(~binned).astype(np.int32),

@@ -42,7 +42,7 @@ def begin_column(rules: Rules, source: Source, node: Node, scratch: Scratch, col
     scratch.column = column
     scratch.missing_left = 0
     scratch.whole_rows = node.size - n_missing if set_aside else node.size
-    scratch.whole_weight = weight_of(rules.criterion, whole, width)
+    scratch.whole_weight = max(weight_of(rules.criterion, whole, width), 1e-300)
     scratch.whole_cost = cost_of(rules.criterion, rules.logs, whole, width)
     scratch.bar = -math.inf if node.every_column else scratch.best_gain - MARGIN * node.tolerance
     least = rules.min_weight

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from gaintree.kernels.jit import jitable
+from gaintree.kernels.jit import inlined, jitable
 from gaintree.tree import Floats
 
 GINI, ENTROPY, MISCLASSIFICATION, TWOING, SQUARED_ERROR, POISSON, ABSOLUTE_ERROR = range(7)
@@ -65,7 +65,7 @@ def side_cost(criterion: int, logs: Floats, weight: float, folded: float) -> flo
     return -folded * folded / weight
 
 
-@jitable
+@inlined
 def pair_cost(criterion: int, logs: Floats, first: float, second: float) -> float:
     """The cost when there are two statistics: two classes, or regression."""
     if criterion >= SQUARED_ERROR:
@@ -73,6 +73,23 @@ def pair_cost(criterion: int, logs: Floats, first: float, second: float) -> floa
     return side_cost(
         criterion, logs, first + second, fold(criterion, logs, fold(criterion, logs, 0.0, first), second)
     )
+
+
+@jitable
+def drift_scale(criterion: int, weight: float, mean: float) -> float:
+    """For two statistics, c such that no gain is above `c * drift**2 / (left weight * right weight)`.
+
+    `mean` is the second statistic over the weight. The limit is the gain itself for Gini and squared error,
+    and the chi-squared statistic for entropy and Poisson.
+    """
+    scale = weight * (1 + 1e-9)
+    if criterion in (GINI, TWOING):
+        return 2 * scale
+    if criterion == SQUARED_ERROR:
+        return scale
+    if criterion == ENTROPY and 0.0 < mean < 1.0:
+        return scale / (mean * (1 - mean) * math.log(2.0))
+    return scale / mean if criterion == POISSON and mean > 0.0 else math.inf
 
 
 @jitable

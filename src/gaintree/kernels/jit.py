@@ -46,6 +46,7 @@ _WORTH_LOADING = 300_000
 _WORTH_COMPILING = 4_000_000
 
 JITABLE: set[Callable[..., Any]] = set()
+INLINED: set[Callable[..., Any]] = set()
 _KERNELS: list["Kernel[..., Any]"] = []
 
 
@@ -139,6 +140,12 @@ def jitable(function: Callable[Parameters, Result]) -> Callable[Parameters, Resu
     """Let kernels call this function. To Python it stays an ordinary one."""
     JITABLE.add(function)
     return function
+
+
+def inlined(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    """A jitable function that is too small, and called too often, to be worth a call."""
+    INLINED.add(function)
+    return jitable(function)
 
 
 class Kernel(Generic[Parameters, Result]):

@@ -7,13 +7,29 @@ from gaintree.tree import Floats, Ints
 
 @jitable
 def sort_indices(keys: Floats, order: Ints, spare: Ints, count: int) -> None:
-    """Fill `order` with the indices of `keys` from the least key up, equal keys by index: a merge sort."""
+    """Fill `order` with the indices of `keys` from the least key up, equal keys by index.
+
+    Dealing them into buckets by value leaves little for the merge sort that follows.
+    """
+    least = most = keys[0]
     for i in range(count):
-        order[i] = i
+        least, most = min(least, keys[i]), max(most, keys[i])
+        spare[i] = 0
+    per_unit = (count - 1) / (most - least) if most - least > 1e-280 else 0.0
+    for i in range(count):
+        spare[int((keys[i] - least) * per_unit)] += 1
+    for i in range(1, count):
+        spare[i] += spare[i - 1]
+    for i in range(count - 1, -1, -1):
+        bucket = int((keys[i] - least) * per_unit)
+        spare[bucket] -= 1
+        order[spare[bucket]] = i
     run = 1
     while run < count:
         for first in range(0, count - run, 2 * run):
             middle, stop = first + run, min(first + 2 * run, count)
+            if keys[order[middle - 1]] <= keys[order[middle]]:
+                continue
             left, right, out = first, middle, first
             while left < middle and right < stop:
                 from_right = keys[order[right]] < keys[order[left]]

@@ -137,7 +137,9 @@ def _link(function: Callable[..., Any]) -> None:
 def _compile_callee(function: Callable[..., Any]) -> Any:
     copy = _copy(function)
     _link(copy)
-    return numba.njit(_signature(function), no_cpython_wrapper=True, **_OPTIONS)(copy)
+    return numba.njit(
+        _signature(function), no_cpython_wrapper=True, forceinline=function in jit.INLINED, **_OPTIONS
+    )(copy)
 
 
 def _fingerprint(function: Callable[..., Any]) -> str:

@@ -7,7 +7,7 @@ every child, so the children can need more room than the parent had:
     children  | a c ? | b d ? |
 """
 
-from gaintree.kernels.jit import cell, jitable, tail
+from gaintree.kernels.jit import cell, inlined, jitable, tail
 from gaintree.kernels.search import count_up_to
 from gaintree.kernels.state import (
     BRANCH,
@@ -39,7 +39,7 @@ from gaintree.kernels.state import (
     Source,
     Stack,
 )
-from gaintree.tree import SPREAD, STAY
+from gaintree.tree import SPREAD, STAY, Ints
 
 # A destination has this bit set when the slot goes to the second of two children.
 SECOND_CHILD = -(1 << 31)
@@ -138,12 +138,12 @@ def _size_children(node: Node) -> int:
 
 
 @jitable
-def _move_rows(rules: Rules, arena: Arena, node: Node, scratch: Scratch) -> None:
-    """Move the slots to their children and set their destinations."""
+def _move_rows(rules: Rules, arena: Arena, node: Node, scratch: Scratch) -> bool:
+    """Move the slots to their children and set their destinations. False if every child is pure."""
     rows, fractions, fractional = arena.row, arena.fraction, arena.fractional
     old_rows, old_fractions, filled = scratch.spill, scratch.spill_fraction, scratch.cursor
     branch, label, destination, starts = node.branch, node.label, node.destination, node.child_start
-    first_label, mixed, classifying = node.child_label, node.child_mixed, rules.n_classes > 0
+    first_label, classifying = node.child_label, rules.n_classes > 0
     start, size, two_way, n_spread = node.start, node.size, node.two_way, 0
     for slot in range(size):
         old_rows[slot] = rows[start + slot]
@@ -151,16 +151,21 @@ def _move_rows(rules: Rules, arena: Arena, node: Node, scratch: Scratch) -> None
         old_fractions[slot] = fractions[start + slot]
     for child in range(node.n_children):
         filled[child] = 0
-        mixed[child] = not classifying or node.n_spread > 0
+    n_second, mixed = 0, not classifying or node.n_spread > 0
     for slot in range(size):
         child = branch[slot]
         if child >= 0:
-            new_slot, k = filled[child], label[slot] if classifying else 0
-            filled[child] = new_slot + 1
+            if two_way:  # a count in a register is quicker than one in memory
+                new_slot = slot - n_second + (2 * n_second - slot) * child
+                n_second += child
+            else:
+                new_slot = filled[child]
+                filled[child] = new_slot + 1
+            k = label[slot] if classifying else 0
             if new_slot == 0:
                 first_label[child] = k
             flag = k != first_label[child]
-            mixed[child] |= flag
+            mixed |= flag
             destination[slot] = 2 * new_slot + flag + (SECOND_CHILD * child if two_way else 0)
             rows[starts[child] + new_slot] = old_rows[slot]
             if fractional:
@@ -172,6 +177,7 @@ def _move_rows(rules: Rules, arena: Arena, node: Node, scratch: Scratch) -> None
                 rows[at] = old_rows[slot]
                 fractions[at] = max(old_fractions[slot] * node.child_share[child], 1e-150)
             n_spread += 1
+    return mixed
 
 
 @jitable
@@ -192,12 +198,32 @@ def place_children(
         node.child_start[child] = start
         stack.size += 1
         start += size
-    _move_rows(rules, arena, node, scratch)
-    node.lanes_needed = False
-    for child in range(node.n_children if node.depth + 1 < rules.max_depth else 0):
-        large = node.child_size[child] + node.n_spread >= max(rules.min_split, 2 * rules.min_leaf)
-        node.lanes_needed |= large and node.child_mixed[child] != 0
+    node.lanes_needed = _move_rows(rules, arena, node, scratch) and node.depth + 1 < rules.max_depth
     return True
+
+
+@inlined
+def _send(lane: Ints, spill: Ints, position: int, n_second: int, entry: int) -> int:
+    """Write an entry to both children and keep it in one, since a branch here would be a coin toss."""
+    lane[position - n_second] = entry
+    spill[n_second] = entry
+    return n_second - (entry >> 63)
+
+
+@jitable
+def _halve_lane(lane: Ints, destination: Ints, spill: Ints, size: int) -> None:
+    n_second = 0
+    # Four are read before any is written, so that no read waits to learn where a write goes.
+    for i in range(0, size - 3, 4):
+        a, b = destination[lane[i] >> 1], destination[lane[i + 1] >> 1]
+        c, d = destination[lane[i + 2] >> 1], destination[lane[i + 3] >> 1]
+        n_second = _send(lane, spill, i + 1, _send(lane, spill, i, n_second, a), b)
+        n_second = _send(lane, spill, i + 3, _send(lane, spill, i + 2, n_second, c), d)
+    for i in range(size & ~3, size):
+        n_second = _send(lane, spill, i, n_second, destination[lane[i] >> 1])
+    second = tail(lane, size - n_second)
+    for i in range(n_second):
+        second[i] = spill[i] & ENTRY_BITS
 
 
 @jitable
@@ -214,16 +240,7 @@ def move_lanes(source: Source, arena: Arena, node: Node, scratch: Scratch, part:
     for index in range(n_lanes * part // n_parts, n_lanes * (part + 1) // n_parts):
         lane = tail(arena.lanes, index * arena.capacity + node.start)
         if node.two_way:
-            # Each entry is written to both sides and kept on one, since a branch here would be a coin toss.
-            n_second = 0
-            for i in range(size):
-                entry = destination[lane[i] >> 1]
-                lane[i - n_second] = entry
-                spill[n_second] = entry & ENTRY_BITS
-                n_second += entry < 0
-            second = tail(lane, size - n_second)
-            for i in range(n_second):
-                second[i] = spill[i]
+            _halve_lane(lane, destination, spill, size)
             continue
         for i in range(size):
             spill[i] = lane[i] >> 1

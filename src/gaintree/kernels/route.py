@@ -1,11 +1,15 @@
 """Sending rows down a tree. This is the rule that `conditions` puts into words."""
 
-from gaintree.kernels.jit import Cells, cell, jitable, kernel, struct
+from gaintree.kernels.jit import Bytes, Cells, cell, jitable, kernel, struct
 from gaintree.schema import UNSEEN
 from gaintree.tree import SPREAD, STAY, Flags, Floats, Ints, Offsets
 
 UNDECIDED = -3
-BATCH = 128
+BATCH = 64
+
+COLUMN, FIRST_CHILD, TABLE, IS_INNER, LINK = range(5)
+BY_THRESHOLD, NO_TABLE = -1, -2  # in place of a TABLE
+ASK = 255
 
 
 @struct
@@ -48,8 +52,18 @@ class Pieces:
 
 
 @struct
+class Hops:
+    """The commonest answers of `branch_of`, laid out for speed. A leaf hops to itself."""
+
+    links: Ints  # [node, (COLUMN, FIRST_CHILD, TABLE, IS_INNER)]
+    threshold: Floats
+    tables: Bytes  # from a node's TABLE on, a branch or ASK for each code from UNSEEN up
+
+
+@struct
 class Batch:
     active: Offsets
+    node: Offsets
 
 
 @jitable
@@ -88,39 +102,43 @@ def branch_of(routes: Routes, cells: Cells, node: int, row: int) -> int:
 
 
 @kernel
-def descend(routes: Routes, rows: Rows, batch: Batch, start: int, stop: int) -> int:
-    """Fill in `rows.ends`, and count the rows that were stopped by a SPREAD.
+def descend(routes: Routes, hops: Hops, rows: Rows, batch: Batch, start: int, stop: int) -> int:
+    """Fill in `rows.ends`; the result is positive if a row was stopped by a SPREAD.
 
     A batch of rows goes down together, a level at a time, so that their memory reads overlap.
     """
-    cells, ends, active = rows.cells, rows.ends, batch.active
-    column, threshold, first_child = routes.column, routes.threshold, routes.first_child
-    has_levels = routes.has_levels
-    n_spread = 0
-    for first in range(start, stop, BATCH):
-        n_active = min(BATCH, stop - first)
-        for i in range(n_active):
-            active[i] = first + i
-            ends[first + i] = 0
-        if column[0] < 0:
-            continue
-        while n_active:
-            kept = 0
+    cells, ends, active, at = rows.cells, rows.ends, batch.active, batch.node
+    links, threshold, tables = hops.links, hops.threshold, hops.tables
+    n_spread = n_active = 0
+    while n_active or start < stop:
+        while n_active < BATCH and start < stop:
+            active[n_active], at[n_active] = start, 0
+            n_active += 1
+            start += 1
+        for _ in range(4):
             for i in range(n_active):
-                row = active[i]
-                node = ends[row]
-                value = cell(cells, column[node], row)
-                branch = int(value > threshold[node])
-                if has_levels[node] or value != value:
-                    branch = branch_of(routes, cells, node, row)
-                    if branch < 0:
-                        n_spread += branch == SPREAD
-                        continue
-                child = first_child[node] + branch
-                ends[row] = child
-                active[kept] = row
-                kept += column[child] >= 0
-            n_active = kept
+                node = at[i]
+                value = cell(cells, links[LINK * node + COLUMN], active[i])
+                table, branch = links[LINK * node + TABLE], int(value > threshold[node])
+                if table != BY_THRESHOLD or value != value:
+                    branch = tables[table + int(value) - UNSEEN] if table >= 0 else ASK
+                    if branch == ASK:
+                        inner = links[LINK * node + IS_INNER]
+                        branch = branch_of(routes, cells, node, active[i]) if inner else 0
+                        if branch < 0:
+                            # The row ends here. It waits at a spare leaf, one past the tree's nodes.
+                            n_spread += branch == SPREAD
+                            ends[active[i]], at[i] = node, routes.n_nodes
+                            continue
+                at[i] = links[LINK * node + FIRST_CHILD] + branch
+        kept = 0
+        for i in range(n_active):
+            row, node = active[i], at[i]
+            if node < routes.n_nodes:
+                ends[row] = node
+            active[kept], at[kept] = row, node
+            kept += links[LINK * node + IS_INNER]
+        n_active = kept
     return n_spread
 
 

@@ -114,7 +114,7 @@ def _try_in_order(
     width, order = node.width, scratch.order
     for group in range(n_groups):
         stats = tail(scratch.groups, group * (width + 1))
-        scratch.keys[group] = stats[by] / weight_of(rules.criterion, stats, width)
+        scratch.keys[group] = stats[by] / max(weight_of(rules.criterion, stats, width), 1e-300)
     sort_indices(scratch.keys, order, scratch.spare, n_groups)
     if rules.criterion == ABSOLUTE_ERROR:
         count = 0

@@ -2,6 +2,9 @@
 
 A first pass sums the rows in blocks and bounds the gain of any cut inside each. Only the blocks whose bound
 reaches the best gain known are then scored row by row, so the result is that of scoring every cut.
+
+With two classes or a number to predict, a cheaper bound comes first. A cut's *drift* is how far the second
+statistic on its left is from its fair share, and `drift_scale` turns that into a limit on the gain.
 """
 
 import math
@@ -14,6 +17,7 @@ from gaintree.kernels.criteria import (
     TWOING,
     cost_of,
     cost_of_rest,
+    drift_scale,
     fold,
     pair_cost,
     side_cost,
@@ -27,136 +31,209 @@ from gaintree.tree import Ints
 
 SMALLEST_BLOCK = 16
 
+# A line of the block table, in `scratch.groups`. The statistics before the block follow.
+BLOCK_START, BOUND, BEFORE = range(3)
+
 
 @jitable
-def _score_rows(
+def _value_at(source: Source, scratch: Scratch, lane: Ints, rows: Ints, position: int) -> float:
+    return cell(source.cells, scratch.column, rows[lane[position] >> 1])
+
+
+@jitable
+def _weigh_cut(
+    rules: Rules,
+    source: Source,
+    node: Node,
+    scratch: Scratch,
+    lane: Ints,
+    rows: Ints,
+    n_left: int,
+    gain: float,
+    left_weight: float,
+    left_sum: float,
+    keep: bool,
+) -> None:
+    """If a cut may fall after `n_left` entries, offer it or, unless `keep`, only raise the bar near to it."""
+    if sizes_allow(rules, scratch, scratch.missing_left + n_left, left_weight, left_sum):
+        low = _value_at(source, scratch, lane, rows, n_left - 1)
+        high = _value_at(source, scratch, lane, rows, n_left)
+        if low + source.min_gap[scratch.column] < high:
+            if keep:
+                offer(node, scratch, gain, left_weight, low, high)
+            else:
+                scratch.bar = max(scratch.bar, gain - MARGIN * node.tolerance)
+
+
+@jitable
+def _pair_gain(rules: Rules, scratch: Scratch, weight: float, second: float) -> float:
+    criterion, logs = rules.criterion, rules.logs
+    first = weight if criterion >= SQUARED_ERROR else weight - second
+    rest = pair_cost(criterion, logs, scratch.whole[0] - first, scratch.whole[1] - second)
+    return scratch.whole_cost - pair_cost(criterion, logs, first, second) - rest
+
+
+@jitable
+def _score_pairs(
     rules: Rules, source: Source, node: Node, scratch: Scratch, lane: Ints, rows: Ints, first: int, stop: int
 ) -> None:
     """Score the cut after each of the lane's entries in a range, `scratch.left` summing those before."""
-    criterion, logs, width, unit = rules.criterion, rules.logs, node.width, node.unit
-    label, weights, values, left, whole = node.label, node.weight, node.value, scratch.left, scratch.whole
-    whole_cost, whole_weight, bar, column = (
-        scratch.whole_cost,
-        scratch.whole_weight,
-        scratch.bar,
-        scratch.column,
-    )
-    left_weight, second = weight_of(criterion, left, width), left[1]
-    # With more than two classes, running sums keep the work for a cut independent of their number.
-    folded_left = folded_right = 0.0
-    if width > 2:
-        for k in range(width):
-            folded_left = fold(criterion, logs, folded_left, left[k])
-            folded_right = fold(criterion, logs, folded_right, whole[k] - left[k])
+    unit, label, weights, values = node.unit, node.label, node.weight, node.value
+    regression, whole_weight = rules.criterion >= SQUARED_ERROR, scratch.whole_weight
+    mean = scratch.whole[1] / whole_weight
+    scale, bar = drift_scale(rules.criterion, whole_weight, mean), scratch.bar
+    weight, second = weight_of(rules.criterion, scratch.left, 2), scratch.left[1]
     for i in range(first, stop):
         slot = lane[i] >> 1
-        weight = 1.0 if unit else weights[slot]
-        left_weight += weight
-        right_weight = whole_weight - left_weight
-        if criterion == ABSOLUTE_ERROR:
-            gain = scratch.gain_at[scratch.missing_left + i + 1]
-        elif criterion >= SQUARED_ERROR:
-            second += values[slot]
-            gain = whole_cost - side_cost(criterion, logs, left_weight, second)
-            gain -= side_cost(criterion, logs, right_weight, whole[1] - second)
-        elif width == 2:
-            second += weight * label[slot]
-            gain = whole_cost - pair_cost(criterion, logs, left_weight - second, second)
-            gain -= pair_cost(criterion, logs, right_weight - (whole[1] - second), whole[1] - second)
-        else:
-            k = label[slot]
-            before = left[k]
-            left[k] = before + weight
-            if criterion <= ENTROPY:
-                rest = whole[k] - before
-                folded_left += fold(criterion, logs, 0.0, before + weight) - fold(
-                    criterion, logs, 0.0, before
-                )
-                folded_right += fold(criterion, logs, 0.0, rest - weight) - fold(criterion, logs, 0.0, rest)
-                gain = whole_cost - side_cost(criterion, logs, left_weight, folded_left)
-                gain -= side_cost(criterion, logs, right_weight, folded_right)
+        row_weight = 1.0 if unit else weights[slot]
+        weight += row_weight
+        second += values[slot] if regression else row_weight * label[slot]
+        drift = second - mean * weight
+        if not scale * drift * drift < bar * weight * (whole_weight - weight):
+            if rules.criterion == ABSOLUTE_ERROR:
+                gain = scratch.gain_at[scratch.missing_left + i + 1]
             else:
-                gain = two_way_gain(criterion, logs, left, whole, width, whole_cost)
-        if gain > bar and sizes_allow(rules, scratch, scratch.missing_left + i + 1, left_weight, second):
-            low, high = (
-                cell(source.cells, column, rows[slot]),
-                cell(source.cells, column, rows[lane[i + 1] >> 1]),
-            )
-            if low + source.min_gap[column] < high:
-                offer(node, scratch, gain, left_weight, low, high)
+                gain = _pair_gain(rules, scratch, weight, second)
+            if gain > bar:
+                _weigh_cut(rules, source, node, scratch, lane, rows, i + 1, gain, weight, second, True)
                 bar = scratch.bar
 
 
 @jitable
-def _bound_pairs(rules: Rules, node: Node, scratch: Scratch, lane: Ints, n_known: int, block: int) -> None:
-    """Fill in the block table for two classes or regression. The gain peaks at a corner of a block's box."""
-    criterion, logs, unit = rules.criterion, rules.logs, node.unit
-    label, weights, values, table = node.label, node.weight, node.value, scratch.groups
-    whole_first, whole_second, whole_cost = scratch.whole[0], scratch.whole[1], scratch.whole_cost
-    first, second = scratch.left[0], scratch.left[1]
-    flags_mark_second = criterion < SQUARED_ERROR and label[0] == 0
-    at_end = two_way_gain(criterion, logs, scratch.left, scratch.whole, 2, whole_cost)
-    line = 0
-    for start in range(0, n_known, block):
-        stop = min(start + block, n_known)
-        table[line], table[line + 1] = first, second
-        first_before, least, most = first, second, second
-        if criterion >= SQUARED_ERROR:
-            for i in range(start, stop):
-                slot = lane[i] >> 1
-                first += 1.0 if unit else weights[slot]
-                second += values[slot]
-                least, most = min(least, second), max(most, second)
-        elif unit:
-            flagged = 0
-            for i in range(start, stop):
-                flagged += lane[i] & 1
-            in_second = flagged if flags_mark_second else stop - start - flagged
-            first += stop - start - in_second
-            most = second = second + in_second
+def _score_classes(
+    rules: Rules, source: Source, node: Node, scratch: Scratch, lane: Ints, rows: Ints, first: int, stop: int
+) -> None:
+    """The same for many classes. Running sums keep the work for a cut independent of their number."""
+    criterion, logs, width, unit = rules.criterion, rules.logs, node.width, node.unit
+    label, weights, left, whole = node.label, node.weight, scratch.left, scratch.whole
+    whole_cost, whole_weight, bar = scratch.whole_cost, scratch.whole_weight, scratch.bar
+    weight = folded_left = folded_right = 0.0
+    for k in range(width):
+        weight += left[k]
+        folded_left = fold(criterion, logs, folded_left, left[k])
+        folded_right = fold(criterion, logs, folded_right, whole[k] - left[k])
+    for i in range(first, stop):
+        slot = lane[i] >> 1
+        k, moved = label[slot], 1.0 if unit else weights[slot]
+        weight += moved
+        before = left[k]
+        left[k] = before + moved
+        if criterion <= ENTROPY:
+            rest = whole[k] - before
+            folded_left += fold(criterion, logs, 0.0, before + moved) - fold(criterion, logs, 0.0, before)
+            folded_right += fold(criterion, logs, 0.0, rest - moved) - fold(criterion, logs, 0.0, rest)
+            gain = whole_cost - side_cost(criterion, logs, weight, folded_left)
+            gain -= side_cost(criterion, logs, whole_weight - weight, folded_right)
         else:
-            for i in range(start, stop):
-                slot = lane[i] >> 1
-                share = weights[slot] * label[slot]
-                first += weights[slot] - share
-                second += share
-            most = second
-        lowest = pair_cost(criterion, logs, first_before, most)
-        lowest += pair_cost(criterion, logs, whole_first - first_before, whole_second - most)
-        other = pair_cost(criterion, logs, first, least)
-        lowest = min(lowest, other + pair_cost(criterion, logs, whole_first - first, whole_second - least))
-        if criterion >= SQUARED_ERROR:
-            other = pair_cost(criterion, logs, first_before, least)
-            other += pair_cost(criterion, logs, whole_first - first_before, whole_second - least)
-            last = pair_cost(criterion, logs, first, most)
-            last += pair_cost(criterion, logs, whole_first - first, whole_second - most)
-            # The box of an end block has a corner of no weight, where the gain has no bound.
-            lowest = -math.inf if start == 0 or stop == n_known else min(lowest, min(other, last))
-        at_start = at_end
-        at_end = whole_cost - pair_cost(criterion, logs, first, second)
-        at_end -= pair_cost(criterion, logs, whole_first - first, whole_second - second)
-        table[line + 2] = at_end
-        table[line + 3] = max(whole_cost - lowest, max(at_start, at_end))
-        line += 4
+            gain = two_way_gain(criterion, logs, left, whole, width, whole_cost)
+        if gain > bar:
+            _weigh_cut(rules, source, node, scratch, lane, rows, i + 1, gain, weight, 0.0, True)
+            bar = scratch.bar
 
 
 @jitable
-def _bound_classes(rules: Rules, node: Node, scratch: Scratch, lane: Ints, n_known: int, block: int) -> None:
-    """Fill in the block table for many classes. At best, a block's own rows add nothing to the cost."""
+def _bound_pairs(
+    rules: Rules,
+    source: Source,
+    node: Node,
+    scratch: Scratch,
+    lane: Ints,
+    rows: Ints,
+    n_known: int,
+    block: int,
+) -> int:
+    """List the blocks that may hold the best cut, and count them. The gain peaks at a corner of a block."""
+    unit, label, weights, values, table = node.unit, node.label, node.weight, node.value, scratch.groups
+    regression, whole_weight, n_listed = rules.criterion >= SQUARED_ERROR, scratch.whole_weight, 0
+    mean = scratch.whole[1] / whole_weight
+    scale, bar = drift_scale(rules.criterion, whole_weight, mean), scratch.bar
+    weight, second = weight_of(rules.criterion, scratch.left, 2), scratch.left[1]
+    flags_mark_second = not regression and label[0] == 0
+    for start in range(0, n_known, block):
+        stop = min(start + block, n_known)
+        weight_before, second_before = weight, second
+        # No cut in the block has more of the second statistic than `most`, or less than `least`.
+        if regression:
+            least = most = second
+            for i in range(start, stop):
+                slot = lane[i] >> 1
+                weight += 1.0 if unit else weights[slot]
+                second += values[slot]
+                least, most = least if least < second else second, most if most > second else second
+            weight_at_most, weight_at_least = weight_before, weight
+        else:
+            if unit:
+                flagged, run = 0, start
+                while run + SMALLEST_BLOCK <= stop:
+                    for i in range(SMALLEST_BLOCK):  # a fixed length, which becomes vector code
+                        flagged += lane[run + i] & 1
+                    run += SMALLEST_BLOCK
+                for i in range(run, stop):
+                    flagged += lane[i] & 1
+                weight += stop - start
+                second += flagged if flags_mark_second else stop - start - flagged
+            else:
+                for i in range(start, stop):
+                    slot = lane[i] >> 1
+                    weight += weights[slot]
+                    second += weights[slot] * label[slot]
+            least, most = second_before, second
+            weight_at_most, weight_at_least = weight_before + (most - least), weight - (most - least)
+        drift = max(most - mean * weight_at_most, mean * weight_at_least - least)
+        balance = min(weight_before * (whole_weight - weight_before), weight * (whole_weight - weight))
+        if scale * drift * drift < bar * balance:
+            continue
+
+        at_end = _pair_gain(rules, scratch, weight, second)
+        if stop < n_known and at_end > bar:
+            _weigh_cut(rules, source, node, scratch, lane, rows, stop, at_end, weight, second, False)
+            bar = scratch.bar
+        bound = _pair_gain(rules, scratch, weight_at_most, most)
+        bound = max(bound, _pair_gain(rules, scratch, weight_at_least, least))
+        if not regression:
+            bound = max(bound, max(at_end, _pair_gain(rules, scratch, weight_before, second_before)))
+        elif start > 0 and stop < n_known:
+            bound = max(bound, _pair_gain(rules, scratch, weight_before, least))
+            bound = max(bound, _pair_gain(rules, scratch, weight, most))
+        else:
+            bound = math.inf  # at a corner of no weight
+        line = tail(table, n_listed * (BEFORE + 2))
+        line[BLOCK_START], line[BOUND] = start, bound
+        line[BEFORE], line[BEFORE + 1] = weight_before - (0.0 if regression else second_before), second_before
+        n_listed += 1
+    return n_listed
+
+
+@jitable
+def _bound_classes(
+    rules: Rules,
+    source: Source,
+    node: Node,
+    scratch: Scratch,
+    lane: Ints,
+    rows: Ints,
+    n_known: int,
+    block: int,
+) -> int:
+    """The same for many classes. At best, a block's own rows add nothing to the cost."""
     criterion, logs, width, unit = rules.criterion, rules.logs, node.width, node.unit
-    label, weights, left, line = node.label, node.weight, scratch.left, scratch.groups
+    label, weights, left, n_listed = node.label, node.weight, scratch.left, 0
     left_cost = cost_of(criterion, logs, left, width)
     for start in range(0, n_known, block):
+        line, stop = tail(scratch.groups, n_listed * (BEFORE + width)), min(start + block, n_known)
         for k in range(width):
-            line[k] = left[k]
-        for i in range(start, min(start + block, n_known)):
+            line[BEFORE + k] = left[k]
+        for i in range(start, stop):
             slot = lane[i] >> 1
             left[label[slot]] += 1.0 if unit else weights[slot]
         saved = scratch.whole_cost - cost_of_rest(criterion, logs, left, scratch.whole, width)
-        line[width + 1] = saved - left_cost
+        line[BLOCK_START], line[BOUND] = start, saved - left_cost
+        n_listed += 1
         left_cost = cost_of(criterion, logs, left, width)
-        line[width] = saved - left_cost
-        line = tail(line, width + 2)
+        if stop < n_known and saved - left_cost > scratch.bar:
+            weight = weight_of(criterion, left, width)
+            _weigh_cut(rules, source, node, scratch, lane, rows, stop, saved - left_cost, weight, 0.0, False)
+    return n_listed
 
 
 @jitable
@@ -164,49 +241,38 @@ def _scan_once(
     rules: Rules, source: Source, node: Node, scratch: Scratch, lane: Ints, rows: Ints, n_known: int
 ) -> None:
     """Score every cut, with the missing rows wherever `scratch.left` has them."""
-    criterion, width, column = rules.criterion, node.width, scratch.column
+    criterion, width = rules.criterion, node.width
     block = SMALLEST_BLOCK
-    while block * block * 16 < n_known or block < 2 * width:
+    while block * block * 8 < n_known or block < 2 * width:
         block *= 2
     if criterion == ABSOLUTE_ERROR:
         for i in range(scratch.whole_rows):
             scratch.spill[(i + scratch.missing_left) % scratch.whole_rows] = lane[i] >> 1
         absolute_gains(node, scratch, scratch.whole_rows)
-    if (
-        n_known < 3 * block
-        or scratch.tracing
-        or criterion == ABSOLUTE_ERROR
-        or (criterion == TWOING and width > 2)
-    ):
-        _score_rows(rules, source, node, scratch, lane, rows, 0, n_known - 1)
+    bounded = criterion != ABSOLUTE_ERROR and (criterion != TWOING or width == 2) and not scratch.tracing
+    # In regression, bounding a block costs most of what scoring it does, so it pays only in large nodes.
+    if not bounded or n_known < (32 if criterion >= SQUARED_ERROR else 6) * block:
+        if width == 2:
+            _score_pairs(rules, source, node, scratch, lane, rows, 0, n_known - 1)
+        else:
+            _score_classes(rules, source, node, scratch, lane, rows, 0, n_known - 1)
         return
-
-    # A line of the table: the statistics before the block, the gain at its end, and its bound.
     if width == 2:
-        _bound_pairs(rules, node, scratch, lane, n_known, block)
+        n_listed = _bound_pairs(rules, source, node, scratch, lane, rows, n_known, block)
     else:
-        _bound_classes(rules, node, scratch, lane, n_known, block)
-    line, margin = scratch.groups, MARGIN * node.tolerance
-    for stop in range(block, n_known, block):
-        floor = line[width] - margin
-        line = tail(line, width + 2)
-        if floor > scratch.bar:
-            low = cell(source.cells, column, rows[lane[stop - 1] >> 1])
-            is_cut = low + source.min_gap[column] < cell(source.cells, column, rows[lane[stop] >> 1])
-            left_weight = weight_of(criterion, line, width)
-            if is_cut and sizes_allow(rules, scratch, scratch.missing_left + stop, left_weight, line[1]):
-                scratch.bar = floor
-    line = scratch.groups
-    for start in range(0, n_known - 1, block):
-        if line[width + 1] + node.tolerance > scratch.bar:
+        n_listed = _bound_classes(rules, source, node, scratch, lane, rows, n_known, block)
+    for index in range(n_listed):
+        line = tail(scratch.groups, index * (BEFORE + width))
+        if line[BOUND] + node.tolerance > scratch.bar:
+            start = int(line[BLOCK_START])
             stop = min(start + block, n_known - 1)
-            if cell(source.cells, column, rows[lane[start] >> 1]) < cell(
-                source.cells, column, rows[lane[stop] >> 1]
-            ):
+            if _value_at(source, scratch, lane, rows, start) < _value_at(source, scratch, lane, rows, stop):
                 for k in range(width):
-                    scratch.left[k] = line[k]
-                _score_rows(rules, source, node, scratch, lane, rows, start, stop)
-        line = tail(line, width + 2)
+                    scratch.left[k] = line[BEFORE + k]
+                if width == 2:
+                    _score_pairs(rules, source, node, scratch, lane, rows, start, stop)
+                else:
+                    _score_classes(rules, source, node, scratch, lane, rows, start, stop)
 
 
 @jitable

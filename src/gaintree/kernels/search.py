@@ -4,7 +4,7 @@ import math
 
 from gaintree.kernels.candidate import begin_column
 from gaintree.kernels.criteria import SQUARED_ERROR
-from gaintree.kernels.jit import cell, jitable, tail
+from gaintree.kernels.jit import cell, inlined, jitable, tail
 from gaintree.kernels.scan_groups import scan_groups
 from gaintree.kernels.scan_lane import scan_lane
 from gaintree.kernels.state import (
@@ -37,7 +37,7 @@ def count_up_to(source: Source, column: int, lane: Ints, rows: Ints, size: int, 
     return low
 
 
-@jitable
+@inlined
 def _add_slot(rules: Rules, node: Node, stats: Floats, slot: int) -> None:
     weight = 1.0 if node.unit else node.weight[slot]
     if rules.criterion >= SQUARED_ERROR:
@@ -66,18 +66,21 @@ def _search_lane(
     if not source.unordered[column]:
         scan_lane(rules, source, arena, node, scratch, lane, n_known)
         return
-    n_groups, code, stats = 0, -1.0, scratch.groups
+    # Three plain loops, since one that branched at each new level would mostly guess wrong.
+    codes, first_of, cells, n_groups, previous = scratch.spill, scratch.group_first, source.cells, 0, -1
     for i in range(n_known):
-        slot = lane[i] >> 1
-        value = cell(source.cells, column, rows[slot])
-        if value != code:
-            code = scratch.group_value[n_groups] = value
-            scratch.group_first[n_groups] = i
-            stats = tail(scratch.groups, n_groups * stride)
-            for k in range(stride):
-                stats[k] = 0.0
-            n_groups += 1
-        _add_slot(rules, node, stats, slot)
+        codes[i] = int(cell(cells, column, rows[lane[i] >> 1]))
+    for i in range(n_known):
+        first_of[n_groups] = i
+        n_groups += codes[i] != previous
+        previous = codes[i]
+    groups, group, previous = scratch.groups, -1, -1
+    for at in range(n_groups * stride):
+        groups[at] = 0.0
+    for i in range(n_known):
+        group += codes[i] != previous
+        previous = scratch.group_value[group] = codes[i]
+        _add_slot(rules, node, tail(groups, group * stride), lane[i] >> 1)
     scratch.group_first[n_groups] = n_known
     scan_groups(rules, source, node, scratch, lane, n_groups)
 

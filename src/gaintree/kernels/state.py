@@ -129,7 +129,6 @@ class Node:
     child_start: Offsets
     child_share: Floats
     child_label: Ints
-    child_mixed: Flags
 
 
 @struct
