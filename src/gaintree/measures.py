@@ -59,10 +59,15 @@ def column_scores(dataset: Dataset) -> list[ColumnScore]:
             return impurity(criterion, np.bincount(dataset.target, known))
 
         main, by_gini = best[criteria[0]].get(column), best.get("gini", {}).get(column)
+        split_information = main.split_information if main else 0.0
+        if not main and dataset.schema.columns[column].has_levels:  # a pure node has no candidates
+            split_information = impurity(
+                "entropy", np.bincount(np.maximum(dataset.columns[column], 0), known)
+            )
         return ColumnScore(
             column=column,
             gain=main.gain if main else 0.0,
-            split_information=main.split_information if main else 0.0,
+            split_information=split_information,
             gain_ratio=main.gain / main.split_information if main and main.split_information else 0.0,
             gini_index=after("gini"),
             misclassification=after("misclassification"),

@@ -16,7 +16,7 @@ from gaintree.tree import MEAN, SPREAD, STAY, VARIANCE, WEIGHT, Floats, Ints, Of
 
 _ROWS_A_CALL = 1 << 15
 _PIECES_A_CALL = 1 << 17
-_WIDEST_TABLE = 255
+_WIDE_TABLE_BYTES = 1 << 23
 _hops: WeakKeyDictionary[Tree, route.Hops] = WeakKeyDictionary()
 _routes: WeakKeyDictionary[Tree, route.Routes] = WeakKeyDictionary()
 
@@ -49,7 +49,9 @@ def _hops_of(tree: Tree) -> route.Hops:
     tests, inner = tree.tests, (~tree.is_leaf).nonzero()[0]
     n_levels = np.array([len(column.levels) for column in tree.schema.columns])[tests.column[inner]]
     by_level = n_levels > 0
-    tabled = by_level & (n_levels < _WIDEST_TABLE) & np.isnan(tests.threshold[inner])
+    # A table holds bytes. Wide ones go to the nodes nearest the root, as far as a budget allows.
+    affordable = (n_levels.cumsum() < _WIDE_TABLE_BYTES) & (tree.n_children[inner] < route.ASK)
+    tabled = by_level & ((n_levels < route.ASK) | affordable) & np.isnan(tests.threshold[inner])
     links = np.zeros((tree.n_nodes + 1, route.LINK), np.int32)
     # A leaf reads the root's column and takes branch 0 in the root's manner, which the processor foresees.
     links[:, route.COLUMN], links[:, route.FIRST_CHILD] = tests.column[0], np.arange(tree.n_nodes + 1)
@@ -57,7 +59,7 @@ def _hops_of(tree: Tree) -> route.Hops:
     links[inner, route.COLUMN], links[inner, route.FIRST_CHILD] = tests.column[inner], tree.first_child[inner]
     links[inner, route.TABLE] = np.where(by_level, route.NO_TABLE, route.BY_THRESHOLD)
     links[inner, route.IS_INNER] = 1
-    tables = np.zeros(_WIDEST_TABLE - UNSEEN, np.uint8)
+    tables = np.zeros(n_levels[0] - UNSEEN, np.uint8)
     if len(nodes := inner[tabled]):
         lengths, listed = n_levels[tabled] - UNSEEN, np.diff(tests.level_start)[nodes]
         starts = links[nodes, route.TABLE] = len(tables) + lengths.cumsum() - lengths

@@ -42,7 +42,9 @@ def splits(column, x, settings):
         yield np.where(known, np.searchsorted(values, x), -1)
         return
     if column.kind is Kind.CATEGORICAL:
-        lefts = [[values[0], *rest] for n in range(len(values)) for rest in itertools.combinations(values[1:], n)]
+        lefts = [
+            [values[0], *rest] for n in range(len(values)) for rest in itertools.combinations(values[1:], n)
+        ]
     else:
         lefts = [values[: n + 1] for n in range(len(values))]
     for left in lefts:

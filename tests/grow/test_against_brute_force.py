@@ -28,7 +28,9 @@ def check_tree(dataset, settings):
         node, rows, fractions = pending.pop()
         y, w = dataset.target[rows], weights[rows] * fractions
         assert tree.rows[node] == pytest.approx(fractions.sum())
-        assert tree.weight[node] * tree.impurity[node] == pytest.approx(cost(settings.criterion, y, w), abs=1e-9)
+        assert tree.weight[node] * tree.impurity[node] == pytest.approx(
+            cost(settings.criterion, y, w), abs=1e-9
+        )
         stops = len(set(y)) == 1 or tree.depth[node] == settings.max_depth or fractions.sum() < 1 + 1e-7
         best = None if stops else best_split(dataset, settings, rows, w)
         assert tree.is_leaf[node] == (best is None)
@@ -64,7 +66,9 @@ def test_two_way_trees(criterion, n_classes, seed, either_form):
     assert check_tree(dataset, Settings(criterion, max_depth=4)).n_nodes > 1
 
 
-@pytest.mark.parametrize(("criterion", "n_classes"), [case for case in CASES if case[0] in ("gini", "entropy")])
+@pytest.mark.parametrize(
+    ("criterion", "n_classes"), [case for case in CASES if case[0] in ("gini", "entropy")]
+)
 @pytest.mark.parametrize("seed", range(4))
 def test_multiway_trees_with_spread_rows(criterion, n_classes, seed, either_form):
     dataset = random_table(seed, 50, n_classes, "rtwcCo", gaps=0.2 * (seed % 2), weighted=seed > 1)

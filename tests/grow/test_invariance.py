@@ -61,10 +61,13 @@ def test_a_fold_is_a_table_of_its_own(run, either_form):
     assert_same_tree(grow(prepare(dataset, limits), rows), grow_once(dataset.take(rows), limits))
 
 
-@pytest.mark.parametrize("run", ["cart", "cart, many classes", "best first", "regression"])
+@pytest.mark.parametrize("run", ["cart", "cart, many classes", "best first", "regression", "c4.5"])
 def test_whole_weights_are_repeated_rows(run, either_form):
     limits, n_classes = RUNS[run]
-    dataset, repeats = random_table(4, 200, n_classes, "rtwcC", gaps=0.1), np.arange(200) % 4
+    dataset, repeats = (
+        random_table(4, 200, n_classes, "rtwcC", gaps=0.1 * (run != "c4.5")),
+        np.arange(200) % 4,
+    )
     weighted = grow_once(replace(dataset, weight=repeats.astype(float)), limits)
     assert_same_tree(weighted, grow_once(dataset.take(np.repeat(np.arange(200), repeats)), limits))
 
@@ -99,7 +102,9 @@ def test_class_weights_leave_the_counts_real():
 def test_values_that_differ_only_in_their_last_bits(either_form):
     dataset = random_table(8, 3000, 2, "r")
     x = 1 + np.random.default_rng(0).permutation(3000) * 2.0**-52
-    tree = grow_once(replace(dataset, columns=[x], target=(x > 1 + 1234 * 2.0**-52).astype(np.int32)), Settings())
+    tree = grow_once(
+        replace(dataset, columns=[x], target=(x > 1 + 1234 * 2.0**-52).astype(np.int32)), Settings()
+    )
     assert tree.tests.threshold[0] == 1 + 1234 * 2.0**-52
     assert tree.n_leaves == 2
 
@@ -116,7 +121,13 @@ def test_a_threshold_separates_its_neighbours(values):
 
 @pytest.mark.parametrize(
     ("low", "high", "threshold"),
-    [(1.1, 1.3, 1.2), (1 / 3, 2 / 3, 0.5), (0.1234561, 0.1234569, 0.1234565), (1e-30, 2e-30, 1.5e-30), (-1, 1, 0)],
+    [
+        (1.1, 1.3, 1.2),
+        (1 / 3, 2 / 3, 0.5),
+        (0.1234561, 0.1234569, 0.1234565),
+        (1e-30, 2e-30, 1.5e-30),
+        (-1, 1, 0),
+    ],
 )
 def test_thresholds_are_short(low, high, threshold):
     assert midpoints(np.array([low], float), np.array([high], float)).tolist() == [threshold]

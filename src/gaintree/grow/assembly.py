@@ -82,8 +82,7 @@ def stored_thresholds(
         return thresholds_for(prepared.dataset.schema.columns, column, low, high)
     thresholds = np.empty(len(column))
     for index in np.unique(column):
-        values, at = prepared.dataset.columns[index], column == index
-        ascending = np.sort(values if rows is None else values[rows]).astype(np.float64, copy=False)
+        at, ascending = column == index, np.sort(prepared.values(index, rows)).astype(np.float64, copy=False)
         thresholds[at] = data_thresholds(ascending, low[at], high[at], prepared.source.min_gap[index])
     return thresholds
 

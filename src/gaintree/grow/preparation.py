@@ -48,6 +48,13 @@ class Prepared:
                 usable = anything_known if usable is None else usable & anything_known
         return None if usable is None or usable.all() else usable
 
+    def values(self, column: int, rows: NDArray[Any] | None = None) -> NDArray[Any]:
+        """A column's values in the rows that count, among all or the given ones."""
+        values, usable = self.dataset.columns[column], self.usable
+        if rows is not None:
+            return values[rows if usable is None else rows[usable[rows]]]
+        return values if usable is None else values[usable]
+
     def under(self, settings: Settings) -> "Prepared":
         """The same layout under other limits or another additive criterion."""
         return replace(self, settings=settings)
@@ -118,10 +125,11 @@ def prepare(dataset: Dataset, settings: Settings) -> Prepared:
     table.row[:] = np.arange(n_rows, dtype=np.int32)
     if source.n_lanes:
         _sort_lanes(dataset, source, table, threads)
+    prepared = Prepared(dataset, settings, source, table, scale)
     if settings.c45:
         for column in np.flatnonzero(~source.has_levels):
-            source.min_gap[column] = c45_gap(dataset.columns[column])
-    return Prepared(dataset, settings, source, table, scale)
+            source.min_gap[column] = c45_gap(prepared.values(column))
+    return prepared
 
 
 def scale_for(target: Floats) -> float:
@@ -190,6 +198,10 @@ def _describe(dataset: Dataset, settings: Settings, scale: float, threads: int) 
     weight = dataset.weight
     if settings.class_weight is not None:
         weight = settings.class_weight[dataset.target] * (1.0 if weight is None else weight)
+    # Sample weights count as repeated rows.
+    n_cases = (
+        n_rows if dataset.weight is None else max(dataset.weight.sum(), np.count_nonzero(dataset.weight))
+    )
     return Source(
         cells=cells,
         n_columns=len(columns),
@@ -197,7 +209,7 @@ def _describe(dataset: Dataset, settings: Settings, scale: float, threads: int) 
         unordered=unordered,
         has_missing=found.has_missing,
         min_gap=np.zeros(len(columns)),
-        many_valued=many_valued(n_levels, n_rows),
+        many_valued=many_valued(n_levels, n_cases),
         most_codes=int(n_levels.max(initial=0)),
         # Each column has a spare entry, for its missing values.
         level_start=np.append(0, np.cumsum((np.minimum(n_levels, n_rows) + 1) * unordered, dtype=np.int64)),
