@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
 from gaintree.schema import Column, Kind
-from gaintree.tree import SPREAD, STAY, Tests, Tree
+from gaintree.tree import SPREAD, Tests, Tree
 
 _EPOCH = datetime(1970, 1, 1)
 
@@ -85,8 +85,14 @@ class Condition:
             return Condition(
                 self.column, None, None, tuple(sorted({*self.levels} & {*other.levels})), missing
             )
-        low = max((x for x in (self.low, other.low) if x is not None), default=None)
-        high = min((x for x in (self.high, other.high) if x is not None), default=None)
+        low = other.low if self.low is None else self.low if other.low is None else max(self.low, other.low)
+        high = (
+            other.high
+            if self.high is None
+            else self.high
+            if other.high is None
+            else min(self.high, other.high)
+        )
         return Condition(self.column, low, high, None, missing)
 
 
@@ -136,10 +142,10 @@ def read_split(tree: Tree, node: int) -> Split:
     )
 
 
-def unlisted_levels(tree: Tree, test: Levels) -> tuple[int, ...]:
-    """The column's levels that are in none of the test's branches."""
-    listed = {code for branch in test.branches for code in branch}
-    return tuple(code for code in range(len(tree.schema.columns[test.column].levels)) if code not in listed)
+def unlisted_levels(tree: Tree, test: Levels, among: tuple[int, ...] | None = None) -> tuple[int, ...]:
+    """The column's levels, or those of `among`, that are in none of the test's branches."""
+    codes = range(len(tree.schema.columns[test.column].levels)) if among is None else among
+    return tuple(sorted(set(codes).difference(*test.branches)))
 
 
 def conditions_of(test: Test) -> list[Condition]:
@@ -158,18 +164,26 @@ def one_leaf_each(empty: Condition) -> list[Condition]:
     return [Condition(empty.column, levels=(code,)) for code in empty.levels]
 
 
-def branch_conditions(tree: Tree, split: Split) -> list[Condition]:
-    """The condition of each child. Levels that follow the missing values are listed where they go."""
-    test = split.test
-    conditions = conditions_of(test)
-    if split.missing not in (SPREAD, STAY) and not split.surrogates:
-        side = conditions[split.missing]
-        if isinstance(test, Levels) and not split.multiway:
-            side = replace(
-                side, levels=tuple(sorted(test.branches[split.missing] + unlisted_levels(tree, test)))
-            )
-        conditions[split.missing] = replace(side, missing=True)
-    return conditions
+def branch_conditions(tree: Tree, split: Split, among: tuple[int, ...] | None = None) -> list[Condition]:
+    """The condition of each child. Levels that follow the missing values are listed where they go.
+
+    `among` keeps the conditions to the levels that can reach the node.
+    """
+    test, column = split.test, split.test.column
+    side = -1 if split.surrogates else split.missing
+    if isinstance(test, Threshold):
+        high = None if test.value == math.inf else test.value
+        return [
+            Condition(column, None, high, None, side == 0),
+            Condition(column, test.value, None, None, side == 1),
+        ]
+    branches = list(test.branches)
+    if among is not None:
+        reaching = set(among)
+        branches = [tuple([code for code in codes if code in reaching]) for codes in branches]
+    if side >= 0 and not split.multiway:
+        branches[side] = tuple(sorted(branches[side] + unlisted_levels(tree, test, among)))
+    return [Condition(column, None, None, codes, side == place) for place, codes in enumerate(branches)]
 
 
 def walk(tree: Tree, max_depth: int | None = None) -> Iterator[Branch]:
@@ -179,16 +193,22 @@ def walk(tree: Tree, max_depth: int | None = None) -> Iterator[Branch]:
         if tree.n_children.item(node) == 0 or (max_depth is not None and depth >= max_depth):
             return []
         split = read_split(tree, node)
+        test, column = split.test, split.test.column
+        earlier = path.get(column)
+        among = None if earlier is None else earlier.levels
         ways: list[tuple[int | None, Condition]] = list(
-            zip(split.children, branch_conditions(tree, split), strict=True)
+            zip(split.children, branch_conditions(tree, split, among), strict=True)
         )
-        if isinstance(split.test, Levels) and tree.n_empty_branches.item(node):
-            ways.append((None, Condition(split.test.column, levels=unlisted_levels(tree, split.test))))
+        if isinstance(test, Levels) and tree.n_empty_branches.item(node):
+            ways.append((None, Condition(column, levels=unlisted_levels(tree, test, among))))
         branches = []
         for child, own in ways:
-            merged = path[own.column] & own if own.column in path else own
-            shown = own if own.levels is None else replace(own, levels=merged.levels)
-            branches.append(Branch(split, child, depth + 1, shown, {**path, own.column: merged}))
+            # Levels are narrowed already, so only a range or a missing value can differ from the merger.
+            if earlier is None or (among is not None and earlier.missing >= own.missing):
+                merged = own
+            else:
+                merged = earlier & own
+            branches.append(Branch(split, child, depth + 1, own, {**path, column: merged}))
         return branches[::-1]
 
     pending = edges(0, 0, {})

@@ -15,8 +15,11 @@ def packed(rows: Flags) -> int:
 
 
 def members(rows: int) -> NDArray[np.intp]:
-    data = np.frombuffer(rows.to_bytes((rows.bit_length() + 7) // 8, "little"), np.uint8)
-    return np.flatnonzero(np.unpackbits(data, bitorder="little").view(np.bool_))
+    """Only the words that hold a row are unpacked, since most sets are sparse."""
+    words = np.frombuffer(rows.to_bytes((rows.bit_length() + 63) // 64 * 8, "little"), np.uint64)
+    used = (words != 0).nonzero()[0]
+    bits = np.unpackbits(words[used].view(np.uint8), bitorder="little").view(np.bool_).nonzero()[0]
+    return used[bits >> 6] << 6 | bits & 63
 
 
 def meets(condition: Condition, columns: Columns) -> Flags:

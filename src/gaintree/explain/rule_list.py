@@ -12,7 +12,7 @@ import math
 from dataclasses import dataclass, replace
 from functools import lru_cache, reduce
 from itertools import accumulate
-from operator import and_, or_
+from operator import add, and_, or_, sub
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +35,9 @@ _Z = 0.6744897501960817  # the normal quantile that goes with _CONFIDENCE
 # Columns overlap in what they say, so counting every condition in full would overstate a rule's length.
 _THEORY_WEIGHT = 0.5
 _TOLERANCE = 1e-9
+
+# Weight, and the weight of the rule's class; or weight, and the weighted sum and squares of the target.
+Sums = tuple[float, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,28 +78,32 @@ class _Rows:
             packed(dataset.target == code) & self.all for code in range(len(tree.schema.classes or ()))
         ]
         self.meeting = lru_cache(512)(lambda condition: packed(meets(condition, dataset.columns)))
-        self._variance = self.squares(self.all) / self.weight(self.all) if self.regression else 0.0
+        self.variance = 0.0
+        if self.regression:
+            shifted = dataset.target - dataset.target[0]
+            centred = shifted - np.average(shifted, weights=self._weight)
+            self._moments = np.column_stack([self._weight, self._weight * centred, self._weight * centred**2])
+            self.variance = float(np.average(centred**2, weights=self._weight))
         self._costs: dict[int, float] = {}
 
     def weight(self, rows: int) -> float:
         return rows.bit_count() if self._plain else float(self._weight[members(rows)].sum())
 
-    def squares(self, rows: int) -> float:
-        """The sum of squares about the rows' mean."""
-        which = members(rows)
-        weight, target = self._weight[which], self.dataset.target[which]
-        return float(weight @ (target - weight @ target / weight.sum()) ** 2) if rows else 0.0
+    def sums(self, rows: int, label: int = 0) -> Sums:
+        if self.regression:
+            return (*self._moments.take(members(rows), axis=0).sum(axis=0).tolist(),)
+        return self.weight(rows), self.weight(rows & self.of_class[label])
 
-    def pessimistic(self, rows: int, label: int) -> float:
-        """An upper estimate of the error rate, or the mean squared error, of a rule that covers `rows`."""
-        weight = self.weight(rows)
+    def pessimistic(self, sums: Sums) -> float:
+        """An upper estimate of the error rate, or the mean squared error, of a rule with these sums."""
+        weight = sums[0]
         if weight == 0:
             return math.inf
         if self.regression:
+            squares = max(sums[2] - sums[1] ** 2 / weight, 0.0)
             # One more row, as far out as rows usually are, keeps a rule of one row from looking perfect.
-            return (self.squares(rows) + self._variance) / weight * (1 + _Z * math.sqrt(2 / weight))
-        errors = max(weight - self.weight(rows & self.of_class[label]), 0.0)
-        return estimated_errors(weight, errors, _CONFIDENCE) / weight
+            return (squares + self.variance) / weight * (1 + _Z * math.sqrt(2 / weight))
+        return estimated_errors(weight, max(weight - sums[1], 0.0), _CONFIDENCE) / weight
 
     def bits(self, candidate: _Candidate) -> float:
         """The length of a rule: for each condition a column and a value, in no particular order."""
@@ -130,16 +137,21 @@ def _single_conditions(rule: Rule) -> list[Condition]:
 def _generalise(conditions: list[Condition], label: int, data: _Rows) -> _Candidate:
     sets = [data.meeting(condition) for condition in conditions]
     rows = reduce(and_, sets, data.all)
-    error = data.pessimistic(rows, label)
+    sums = data.sums(rows, label)
+    error = data.pessimistic(sums)
     while len(sets) > 1:
         before = accumulate(sets[:-1], and_, initial=data.all)
         after = [*accumulate(sets[:0:-1], and_, initial=data.all)][::-1]
         without = [*map(and_, before, after)]
-        errors = [error if wider == rows else data.pessimistic(wider, label) for wider in without]
-        best = errors.index(min(errors))
-        if errors[best] > error * (1 + _TOLERANCE):
-            break
-        rows, error = without[best], errors[best]
+        if rows in without:
+            best = without.index(rows)
+        else:
+            wider = [(*map(add, sums, data.sums(more ^ rows, label)),) for more in without]
+            errors = [*map(data.pessimistic, wider)]
+            best = errors.index(min(errors))
+            if errors[best] > error * (1 + _TOLERANCE):
+                break
+            rows, sums, error = without[best], wider[best], errors[best]
         del conditions[best], sets[best]
     return _Candidate(tuple(conditions), label, rows, error)
 
@@ -229,21 +241,22 @@ def _without_idle(rules: list[_Candidate], default: int, data: _Rows) -> list[_C
 def _worth_their_squares(candidates: list[_Candidate], data: _Rows) -> list[_Candidate]:
     """Each rule in turn stays if its rows, with a mean and a spread of their own, are shorter to describe."""
 
-    def length(rows: int) -> float:
-        return data.weight(rows) / 2 * math.log2(data.pessimistic(rows, 0)) if rows else 0.0
+    def length(sums: Sums) -> float:
+        return sums[0] / 2 * math.log2(data.pessimistic(sums))
 
-    kept, left = [], data.all
-    left_length = length(left) if data.squares(left) > 0 else -math.inf
-    for rule in candidates:
+    kept, left, in_left = [], data.all, data.sums(data.all)
+    for rule in candidates if data.variance > 0 else ():
         own, rest = rule.rows & left, left & ~rule.rows
+        in_own = data.sums(own)
+        in_rest = (*map(sub, in_left, in_own),)
         if (
             own
             and rest
-            and left_length > -math.inf
-            and length(own) + (rest_length := length(rest)) + data.bits(rule) < left_length
+            and in_rest[0] > 0
+            and length(in_own) + length(in_rest) + data.bits(rule) < length(in_left)
         ):
             kept.append(rule)
-            left, left_length = rest, rest_length
+            left, in_left = rest, in_rest
     return kept
 
 

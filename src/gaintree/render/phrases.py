@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -33,6 +33,7 @@ def inert(value: object) -> str:
     return text if text.isprintable() else _ACTIVE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
+@lru_cache(4096, typed=True)
 def level_text(level: object, in_list: bool = False) -> str:
     """A level or class, in quotes only where its edges could not be seen otherwise."""
     text = inert(level)
@@ -41,6 +42,7 @@ def level_text(level: object, in_list: bool = False) -> str:
     return text
 
 
+@lru_cache(4096)
 def count_text(count: float) -> str:
     """A number of rows, which is fractional where rows were spread or weighted."""
     if count >= 1:
@@ -48,6 +50,7 @@ def count_text(count: float) -> str:
     return f"{count:.2g}"
 
 
+@lru_cache(4096)
 def percent_text(share: float, decimals: int = 0) -> str:
     """A share as a percentage that reads 0% or 100% only when it is."""
     if math.isnan(share):

@@ -7,6 +7,7 @@ from typing import Any
 from gaintree.conditions import format_value
 from gaintree.data.dataset import Columns
 from gaintree.explain.reasons import Answered, Original, Reason, State, Tracer, Turn
+from gaintree.progress import report
 from gaintree.render.document import Block, Lines, Printable
 from gaintree.render.language import COMMA, NODE, SEMICOLON, Wording
 from gaintree.render.phrases import NodePhrases, inert, level_text, percent_text
@@ -38,6 +39,7 @@ MORE_ROWS = Wording(
 )
 
 _ROWS_IN_REPR = 20
+_ROWS_A_REPORT = 2000
 _PARTS_IN_LINE = 4
 _DEEPEST_INDENT = 20
 
@@ -75,7 +77,13 @@ class Reasons(Printable, Sequence[WrittenReason]):
 
     def lines(self) -> list[str]:
         """One line for each row, to stand beside its prediction in a table."""
-        return [self._line(self._tracer.reason(row)) for row in self._rows]
+        lines: list[str] = []
+        for start in range(0, len(self), _ROWS_A_REPORT):
+            lines += [
+                self._line(self._tracer.reason(row)) for row in self._rows[start : start + _ROWS_A_REPORT]
+            ]
+            report("Writing reasons", len(lines), len(self))
+        return lines
 
     def _title(self) -> str:
         return TITLE(self.lang)
@@ -104,7 +112,7 @@ class Reasons(Printable, Sequence[WrittenReason]):
             return SOME_UNSEEN(self.lang, column=name)
         if condition is None:
             wording = IS_UNSEEN if cell.state is State.UNSEEN else IS_UNLISTED
-            return wording(self.lang, column=name, value=level_text(cell.value))
+            return wording(self.lang, column=name, value=level_text(str(cell.value)))
         if condition.levels is not None:
             return f"{name} = {level_text(cell.value)}"
         value = format_value(column, cell.value)

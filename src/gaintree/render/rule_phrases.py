@@ -1,6 +1,7 @@
 """The parts of a rule in words."""
 
 import math
+from typing import NamedTuple
 
 from gaintree.explain.rules import Clause, Rule
 from gaintree.render.language import COMMA, LIST_COMMA, NO_ROWS, ROWS, SEMICOLON, Wording
@@ -26,6 +27,12 @@ HEADER = Wording(
 )
 
 
+class _Written(NamedTuple):
+    clause: Clause  # held so that no other clause can take its id
+    alone: str
+    among_others: str
+
+
 class RulePhrases:
     def __init__(self, tree: Tree, lang: str, ordered: bool = False) -> None:
         self.nodes = NodePhrases(tree, lang)
@@ -37,28 +44,29 @@ class RulePhrases:
         self.cuts_ordinals = any(self.schema.columns[column].kind is Kind.ORDINAL for column in asked)
         self._ordered = ordered
         self._names = [inert(column.name) for column in self.schema.columns]
-        # Neighbouring rules share most of their clauses. Holding each clause keeps its id its own.
-        self._written: dict[int, tuple[Clause, str]] = {}
+        # By id, which is quicker than hashing: neighbouring rules share most of their clauses.
+        self._written: dict[int, _Written] = {}
 
-    def _clause(self, clause: Clause) -> str:
-        if id(clause) not in self._written:
-            condition = clause.condition
-            if clause.unseen:
-                text = IS_UNSEEN(self.lang, column=self._names[condition.column])
-            else:
-                text = condition_text(
-                    self.schema, condition, self.lang, clause.saw_missing and condition.missing
-                )
-            self._written[id(clause)] = clause, text
-        return self._written[id(clause)][1]
+    def __getstate__(self) -> dict[str, object]:
+        return {**vars(self), "_written": {}}
+
+    def _write(self, clause: Clause) -> _Written:
+        condition = clause.condition
+        or_missing = clause.saw_missing and condition.missing and not condition.only_missing
+        if clause.unseen:
+            text = IS_UNSEEN(self.lang, column=self._names[condition.column])
+        else:
+            text = condition_text(self.schema, condition, self.lang, or_missing)
+        written = self._written[id(clause)] = _Written(clause, text, f"({text})" if or_missing else text)
+        return written
 
     def conditions(self, rule: Rule) -> str:
-        texts = [self._clause(clause) for clause in rule.clauses]
-        if len(texts) > 1:
-            for place, clause in enumerate(rule.clauses):
-                if clause.saw_missing and clause.condition.missing and not clause.condition.only_missing:
-                    texts[place] = f"({texts[place]})"
-        return AND(self.lang).join(texts) or (OTHER_ROWS if self._ordered else ANY_ROW)(self.lang)
+        if not rule.clauses:
+            return (OTHER_ROWS if self._ordered else ANY_ROW)(self.lang)
+        written = [self._written.get(id(clause)) or self._write(clause) for clause in rule.clauses]
+        if len(written) == 1:
+            return written[0].alone
+        return AND(self.lang).join([one.among_others for one in written])
 
     def answer(self, rule: Rule) -> str:
         return level_text(rule.answer) if self.nodes.classes else self.nodes.number(float(rule.answer))

@@ -39,8 +39,9 @@ OR_STOPS = Wording(", {answer}", "：{answer}")
 MORE = Wording("{n} more rules are not shown.", "另有 {n} 条规则未显示。", one="1 more rule is not shown.")
 RULE = Wording("rule {n}", "规则 {n}")
 IN_ORDER = Wording(
-    "The first rule that a row meets answers.\nA rule's figures are of the training rows that it answers, with"
-    " 95% intervals.\nA missing or unseen value meets only a condition that says missing.",
+    "The first rule that a row meets answers.\n"
+    "A rule's figures are of the training rows that it answers, with 95% intervals.\n"
+    "A missing or unseen value meets only a condition that says missing.",
     "按顺序取第一条满足的规则。数字按该规则实际作答的训练样本统计，区间的置信度为 95%。\n"
     "缺失值和未见过的取值只满足注明了缺失的条件。",
 )

@@ -273,9 +273,8 @@ class NodeWriter:
             yield self._leaf()
             return
         lang, tree, name = self.lang, self.working.grown, self._name(split.test.column)
-        conditions = branch_conditions(tree, split)
-        if self.step.edge and (earlier := self.step.edge.path.get(split.test.column)) and earlier.levels:
-            conditions = [replace(one, levels=(one & earlier).levels) for one in conditions]
+        earlier = self.step.edge.path.get(split.test.column) if self.step.edge else None
+        conditions = branch_conditions(tree, split, earlier.levels if earlier else None)
         labels = [
             condition_text(self.schema, one, lang, one.missing and split.saw_missing) for one in conditions
         ]

@@ -78,7 +78,7 @@ ELSEWHERE = Wording(
     one="1 more decision is at a node not shown.",
 )
 RESULT = Wording(
-    "The tree had {before}, and has {after} after pruning. Nodes keep the numbers that they have in the pruned tree.",
+    "The tree had {before}, and has {after} after pruning. Nodes are numbered as in the pruned tree.",
     "剪枝前有 {before}，剪枝后剩 {after} 个。以上结点编号与剪枝后的树一致。",
 )
 
@@ -98,7 +98,7 @@ def _estimate(confidence: float, lang: str) -> list[Cell | tuple[Cell, ...]]:
 def _figures(made: Decision, working: Working, sums: Arithmetic) -> dict[str, str]:
     lang, method = sums.lang, made.method
     write = sums.figure if method is Method.ERROR_BASED or sums.regression else sums.count
-    cells = {}
+    cells: dict[str, str] = {}
     if made.weight is not None and made.errors is not None:
         cells |= {"N": sums.count(made.weight), "e": sums.count(made.errors)}
     cells[AS_LEAF(lang)] = write(made.as_leaf)
