@@ -243,7 +243,7 @@ def test_durations_are_seconds(make):
 
 @pytest.mark.parametrize("make", [list, np.array, pl.Series, pa.array, lambda v: pd.Series(v, dtype="Int64")])
 def test_whole_numbers_that_floats_would_merge(make):
-    close = [2**60, 2**60 + 1, 5]
+    close = [2**60, 2**60 + 1, 5 if make is np.array else None]
     with pytest.raises(GaintreeError, match="'x' holds whole numbers so large"):
         one_column(make(close))
     assert decoded(*one_column(make(close), categorical_features="x")) == close

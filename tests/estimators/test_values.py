@@ -147,7 +147,8 @@ def test_many_levels_with_three_classes():
 
 
 @pytest.mark.parametrize("estimator", UNPRUNED)
-def test_a_chain_5000_deep(estimator, tmp_path):
+def test_a_chain_5000_deep(estimator, tmp_path, monkeypatch):
+    monkeypatch.setenv("GAINTREE_JIT", "always")
     X, y = np.arange(5000.0)[:, None], np.arange(5000) % 2
     model = estimator().fit(X, y)
     assert model.get_depth() == 4999

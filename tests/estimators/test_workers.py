@@ -16,6 +16,7 @@ import gaintree
 PROGRAM = """
 import hashlib
 import numpy as np
+import polars as pl
 import gaintree
 
 def fingerprint(n_jobs=None, n_rows=40_000):
@@ -23,6 +24,9 @@ def fingerprint(n_jobs=None, n_rows=40_000):
     X = {f"x{j}": np.where(random.random(n_rows) < 0.05, np.nan, random.random(n_rows)) for j in range(3)}
     X["colour"] = random.choice(np.array(["red", "green", "blue"], object), n_rows)
     y = (X["x0"] > X["x1"]) ^ (X["colour"] == "red") ^ (random.random(n_rows) < 0.1)
+    X["shade"] = pl.Series(X["colour"][::-1].tolist())
+    X["size"] = pl.Series(["S", None, "L", "S"] * (n_rows // 4), dtype=pl.Enum(["S", "L"]))
+    X["count"] = pl.Series([1, 2, 3, None] * (n_rows // 4))
     digest = hashlib.sha256()
     for estimator in gaintree.C45Classifier, gaintree.CARTRegressor:
         model = estimator(max_depth=7, n_jobs=n_jobs).fit(X, y * 1)
@@ -55,9 +59,10 @@ def test_threads(fingerprint):
 def test_workers_started_after_a_fit(fingerprint, method, tmp_path):
     expected = fingerprint(1)
     main = f"""import multiprocessing
+    pl.Series([1, None]).fill_null(0)  # starts Polars' threads, which a fork leaves behind
     first = fingerprint()
     with multiprocessing.get_context({method!r}).Pool(2) as workers:
-        print(first, *workers.map(fingerprint, [None, None]))"""
+        print(first, *workers.map_async(fingerprint, [None, None]).get(200))"""
     assert run(tmp_path, main) == [expected] * 3
 
 

@@ -61,17 +61,18 @@ def _from_pandas(series: Any) -> Cells:
 
 
 def _from_polars(series: Any) -> Cells:
+    # Nothing here may wait on Polars' threads, as `fill_null` does: a forked worker has none and would hang.
     import polars as pl
 
     dtype = series.dtype
     if dtype.is_float():
         return Numbers(series.to_numpy())
     if dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128):
-        if series.has_nulls():
-            return Numbers(series.fill_null(0).to_numpy(), gaps=series.is_null().to_numpy())
-        return Numbers(series.to_numpy())
+        values = series.to_numpy()  # floats, if there are nulls
+        if not (series.has_nulls() and (np.abs(values) >= 2**53).any()):
+            return Numbers(values)
     if dtype == pl.Enum:
-        codes = series.to_physical().cast(pl.Int32).fill_null(MISSING).to_numpy()
+        codes = np.nan_to_num(series.to_physical().to_numpy(), nan=MISSING).astype(np.int32)
         return Coded(codes, dtype.categories.to_list(), True, True)
     if dtype == pl.Datetime and dtype.time_zone is not None:
         return Numbers(seconds_from_ticks(series.to_numpy()), Kind.DATETIME)
