@@ -12,6 +12,7 @@ from picture_tables import AWKWARD_COLUMN, awkward_table, mixed_table, wordy_tab
 import gaintree
 from gaintree import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
 from gaintree.conditions import native_value
+from gaintree.render.page import payload
 from gaintree.render.phrases import level_text
 
 pytestmark = pytest.mark.filterwarnings("ignore::gaintree.errors.GaintreeNote")
@@ -88,6 +89,7 @@ def show(page, tmp_path):
     def open_report(model, X, y, folds=0, **options):
         model.fit(X, y).report(tmp_path / "report.html", X, y, folds=folds, **options)
         page.goto((tmp_path / "report.html").as_uri())
+        page.wait_for_selector(".live", state="attached")
         return model
 
     return open_report
@@ -195,7 +197,7 @@ def test_typing_a_case(page, show):
     (leaf,) = model.apply(X[:1])
     on_path = page.locator("#picture g.on").evaluate_all("gs => gs.map(g => +g.dataset.node)")
     assert on_path == [1, model.tree_.parent[leaf - 1] + 1, leaf]
-    for text in "1,5", "40 years", "0x10":
+    for text in "1,5", "40 years", "0x10", "5²":
         page.locator("#case input").fill(text)
         assert page.is_hidden("#answer") and "age: write a number" in page.inner_text("#problem")
     page.click("#clear")
@@ -297,6 +299,18 @@ def test_users_text_stays_text(page, show, lang):
     assert "<b>y</b>" in page.title() and "</title>" in page.inner_text("#left_out")
     assert_traces(page, model, X)
     assert_tidy(page)
+
+
+def test_a_tree_too_large_to_hold_whole_still_traces(page, show, monkeypatch):
+    monkeypatch.setattr(payload, "_LONGEST_PLAIN", 0)
+    monkeypatch.setattr(payload, "MOST_DRAWN_TIPS", 4)
+    model = show(CARTClassifier(), *mixed_table())
+    assert page.text_content("#data").startswith('"') and len(drawn(page)) == 7
+    assert_traces(page, model, mixed_table(40, seed=1, unseen=True)[0])
+    page.click("#show-path")
+    assert page.locator("#picture g.on").count() == 3
+    page.click("#rules tbody button >> nth=0")
+    assert page.locator("#picture g.on").count() == 3
 
 
 def test_a_lone_leaf(page, show):

@@ -179,6 +179,12 @@ def test_highlight_follows_spread_rows_and_empty_branches():
         assert (empty.get("opacity") is None) == is_marked
 
 
+def test_a_row_spread_over_a_large_tree_does_not_unfold_it(large):
+    _, X = large
+    model = ID3Classifier().fit(X, np.arange(len(X)) % 2)
+    assert marked(model.to_svg(highlight=[[np.nan] * 3])) == set(nodes(model.to_svg()))
+
+
 def test_users_text_stays_text():
     root = ElementTree.fromstring(ID3Classifier().fit(*awkward_table()).to_svg(font='"/><script>'))
     assert {e.tag.removeprefix(SVG) for e in root.iter()} == {"svg", "g", "rect", "text", "title", "path"}

@@ -47,6 +47,8 @@ def report_html(fitted: Fitted, dataset: Dataset, lang: str = "en", folds: int =
     def say(key: str, **values: Any) -> str:
         return PAGE[key](lang, **values)
 
+    # First, since it refuses rows that are not the tree's own.
+    working = steps(dataset, fitted.recipe, lang, fitted=fitted, show_rows=False)
     pieces = pieces_of(cards, None)
     layout, down = svg.arrange(pieces, "auto")
     return _template().render(
@@ -72,9 +74,9 @@ def report_html(fitted: Fitted, dataset: Dataset, lang: str = "en", folds: int =
         curve=curve_svg(fitted.curve, lang) if fitted.curve and len(fitted.curve.points) > 1 else None,
         fields=_fields(tree),
         left_out=_left_out(tree, lang),
-        steps=steps(dataset, fitted.recipe, lang, fitted=fitted, show_rows=False).to_html(page=False),
+        steps=working.to_html(page=False),
         text_style=STYLE,
-        payload=payload(cards, down),
+        payload=payload(cards, down, fitted.habits.na_values),
     )
 
 

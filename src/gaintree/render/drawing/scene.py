@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gaintree.conditions import Branch, one_leaf_each, walk
+from gaintree.conditions import MOST_EMPTY_LEAVES, Branch, one_leaf_each, walk
 from gaintree.data.dataset import Columns
 from gaintree.render.drawing.cards import Cards
 from gaintree.render.drawing.palette import EDGE, blend
@@ -13,7 +13,7 @@ from gaintree.render.gaps import names_missing
 from gaintree.tree import Flags, Offsets, Tree
 
 # What can still be read on one page.
-MOST_TIPS, MOST_DEPTH = 32, 10
+MOST_TIPS, MOST_DEPTH = 40, 10
 _THINNEST, _THICKEST, _WIDEST_FAN = 1.2, 18.0, 36.0
 
 
@@ -40,17 +40,19 @@ class Trail:
 
     row: Columns
     visited: Flags
+    n_ends: int
 
     @classmethod
     def of(cls, tree: Tree, row: Columns) -> "Trail":
         from gaintree.predict import reach
 
         visited = np.zeros(tree.n_nodes, np.bool_)
-        for node in reach(tree, row, 1)[1].tolist():
+        ends = reach(tree, row, 1)[1].tolist()
+        for node in ends:
             while node >= 0 and not visited[node]:
                 visited[node] = True
                 node = tree.parent[node]
-        return cls(row, visited)
+        return cls(row, visited, len(ends))
 
 
 def leaves_below(tree: Tree) -> Offsets:
@@ -64,7 +66,8 @@ def readable_depth(tree: Tree, most_tips: int = MOST_TIPS, most_depth: int = MOS
     """The greatest depth, at least 1, down to which the tree ends in no more than `most_tips` cards."""
     tips = 1
     for depth, tier in enumerate(tree.tiers[:most_depth]):
-        added = np.maximum(tree.n_children[tier] - 1, 0) + (tree.n_empty_branches[tier] > 0)
+        empty = tree.n_empty_branches[tier]
+        added = np.maximum(tree.n_children[tier] - 1, 0) + np.where(empty > MOST_EMPTY_LEAVES, 1, empty)
         tips += int(added.sum())
         if tips > most_tips:
             return max(depth, 1)
@@ -93,13 +96,14 @@ def _fan_out(pieces: list[Piece]) -> None:
 
 
 def pieces_of(cards: Cards, max_depth: int | None, trail: Trail | None = None) -> list[Piece]:
-    """The tree down to `max_depth`, or else as much as can be read, with the trail open to its end."""
+    """The tree down to `max_depth`, or else as much as can be read, with a trail that is not too wide open."""
     tree = cards.tree
     nowhere = np.zeros(tree.n_nodes, np.bool_)
     visited = nowhere if trail is None else trail.visited
     if max_depth is None:
-        opened = (tree.depth < readable_depth(tree)) | visited
-        out = _crowded_out(tree, opened, visited)
+        followed = visited if trail is not None and trail.n_ends <= MOST_TIPS else nowhere
+        opened = (tree.depth < readable_depth(tree)) | followed
+        out = _crowded_out(tree, opened, followed)
         opened &= ~out
     else:
         opened, out = tree.depth < max_depth, nowhere

@@ -1,7 +1,9 @@
 """What the page's scripts need: the drawn pieces to lay out, and the splits to send a case down."""
 
+import base64
 import json
 import math
+import zlib
 from operator import attrgetter
 from typing import Any
 
@@ -11,12 +13,13 @@ from gaintree.conditions import Levels, Test, format_value, read_split
 from gaintree.render import reasons
 from gaintree.render.drawing import layout, svg
 from gaintree.render.drawing.cards import Cards
-from gaintree.render.drawing.scene import pieces_of, readable_depth
+from gaintree.render.drawing.scene import MOST_TIPS, pieces_of, readable_depth
 from gaintree.render.language import NODE, Wording
 from gaintree.render.phrases import inert
 from gaintree.tree import CLASS_TIE, SPREAD, STAY, Tree
 
 MOST_DRAWN_TIPS = 12_000  # below these, branches stay folded; the form still follows them
+_LONGEST_PLAIN = 2_000_000  # characters; more are compressed, so that the file can still be mailed
 _FIELDS = attrgetter("parent", "node", "card", "label", "stroke", "shift", "colour", "below", "levels")
 
 WORDS = {
@@ -83,6 +86,7 @@ def _view(cards: Cards, down: bool) -> dict[str, Any]:
     pieces = pieces_of(cards, readable_depth(tree, MOST_DRAWN_TIPS, len(tree.tiers)))
     return {
         "down": down,
+        "mostEnds": MOST_TIPS,
         "depth": readable_depth(tree),
         "sizes": {
             "space": layout.SPACE,
@@ -97,7 +101,7 @@ def _view(cards: Cards, down: bool) -> dict[str, Any]:
     }
 
 
-def payload(cards: Cards, down: bool) -> str:
+def payload(cards: Cards, down: bool, na_values: tuple[str, ...]) -> str:
     """JSON that can stand inside a script element, whatever the users' text."""
     tree, lang = cards.tree, cards.lang
     data = {
@@ -106,9 +110,12 @@ def payload(cards: Cards, down: bool) -> str:
         "target": inert(tree.schema.target),
         "classes": cards.phrases.classes,
         "colours": cards.class_colours if cards.phrases.classes else [],
+        "gaps": na_values,
         "digits": cards.digits,
         "words": {name: wording.template(lang) for name, wording in WORDS.items()},
     }
     text = json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":"), check_circular=False)
+    if len(text) > _LONGEST_PLAIN:
+        return json.dumps(base64.b64encode(zlib.compress(text.encode(), 2)).decode())
     # Only these two can end the element or change how its end is found.
     return text.replace("</", "<\\/").replace("<!", "<\\u0021")

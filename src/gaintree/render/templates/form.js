@@ -6,13 +6,13 @@
   const form = document.querySelector("#case form");
   const fields = new Map([...form.querySelectorAll("[data-column]")].map((field) => [Number(field.dataset.column), field]));
   const nameOf = (field) => field.parentNode.firstElementChild.textContent;
-  const typed = (field) => field.value.normalize("NFKC").replace("−", "-").trim();
+  const typed = (field) => field.value.replace(/[\uff01-\uff5e]/g, (wide) => wide.normalize("NFKC")).replace("−", "-").trim();
 
   // As the tree holds the value. NaN if it cannot be read.
   function read(field) {
     if (field.tagName === "SELECT") return field.value === UNSEEN ? UNSEEN : field.value ? Number(field.value) : undefined;
     if (field.validity.badInput) return NaN;
-    if (GAP.test(typed(field))) return undefined;
+    if (GAP.test(typed(field)) || data.gaps.includes(typed(field))) return undefined;
     if (field.type !== "text") return field.valueAsNumber / (field.type === "date" ? DAY : 1000);
     return NUMBER.test(typed(field)) ? Number(typed(field).replace(/inf.*/i, "Infinity")) : NaN;
   }
@@ -67,7 +67,7 @@
 
   function markPath(visits, values) {
     const takes = (node, levels) => levels.includes(values[data.routes.splits[node][0][0].column]);
-    return view.mark(visits.map((visit) => visit.node), takes);
+    return view.mark(visits.filter((visit) => !visit.to.length).map((visit) => visit.node), takes);
   }
 
   function update() {

@@ -1,7 +1,6 @@
 // The tree on the page. Cards and labels come drawn; this places them as drawing/svg.py does, and folds them.
 
 const view = (() => {
-  const MOST_OPENED = 150; // a case spread over more nodes is marked, but not unfolded
   const { sizes } = data.view, picture = byId("picture");
   const drawing = ([width, height, svg]) => ({ width, height, svg });
   const pieces = [], ofNode = new Map();
@@ -13,6 +12,7 @@ const view = (() => {
     pieces.push(piece);
     if (node >= 0) ofNode.set(node, piece);
   }
+  const inner = Object.keys(data.routes.splits).map(Number);
   let down = data.view.down, marked = new Set(), shown = [];
 
   const extent = ({ width, height }) => (down ? [width, height] : [height, width]);
@@ -111,15 +111,29 @@ const view = (() => {
     if (event.type === "keydown") onPage(piece).focus({ preventScroll: true });
   }
 
+  // The node's piece, or that of the fold which hides it for good. Children are numbered in their parents' order.
+  function nearest(node) {
+    while (!ofNode.has(node)) {
+      let low = 0, high = inner.length;
+      while (high - low > 1) {
+        const middle = (low + high) >> 1;
+        if (data.routes.splits[inner[middle]][1] <= node) low = middle;
+        else high = middle;
+      }
+      node = inner[low];
+    }
+    return ofNode.get(node);
+  }
+
   // Marks the way to the given nodes. `takes(node, levels)` says whether an empty branch is on it.
   function mark(nodes, takes = () => false) {
     marked = new Set();
     for (const node of nodes) {
-      for (let piece = ofNode.get(node); piece && !marked.has(piece); piece = piece.parent) marked.add(piece);
+      for (let piece = nearest(node); piece && !marked.has(piece); piece = piece.parent) marked.add(piece);
       for (const child of ofNode.get(node)?.children ?? []) if (child.node < 0 && takes(node, child.levels)) marked.add(child);
     }
     let end = pieces[0];
-    if (marked.size <= MOST_OPENED || nodes.length === 1) {
+    if (nodes.length <= data.view.mostEnds) {
       for (const piece of marked) {
         if (piece.parent) piece.parent.open = true;
         if (piece.depth > end.depth) end = piece;
