@@ -4,6 +4,7 @@ import errno
 import os
 import re
 import sys
+import threading
 import time
 import warnings
 from collections.abc import Iterator
@@ -88,6 +89,7 @@ class _Bar:
 
     def __init__(self) -> None:
         self._shown: Progress | None = None
+        self._lock = threading.RLock()  # folds report from several threads
         self.restart()
 
     def restart(self) -> None:
@@ -95,6 +97,10 @@ class _Bar:
         self._announced: set[str] = set()
 
     def report(self, doing: str, done: float, total: float | None) -> None:
+        with self._lock:
+            self._report(doing, done, total)
+
+    def _report(self, doing: str, done: float, total: float | None) -> None:
         if doing.startswith("Compiling"):
             if doing not in self._announced:
                 self._announced.add(doing)
@@ -125,9 +131,10 @@ class _Bar:
         self._shown.update(self._shown.task_ids[0], completed=done, total=total)
 
     def hide(self) -> None:
-        shown, self._shown = self._shown, None
-        if shown is not None:
-            shown.stop()
+        with self._lock:
+            shown, self._shown = self._shown, None
+            if shown is not None:
+                shown.stop()
 
 
 _bar = _Bar()

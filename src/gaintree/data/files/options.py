@@ -59,6 +59,7 @@ def find_name(wanted: str, names: Sequence[str]) -> str | None:
 
 def pick_column(wanted: str, names: Sequence[str], option: str) -> str:
     """The column that an option means, by its name or else by its position from 1."""
+    wanted = wanted.encode(errors="surrogateescape").decode(errors="replace")  # as typed under LC_ALL=C
     if (name := find_name(wanted, names)) is not None:
         return name
     if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
