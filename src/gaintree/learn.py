@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from gaintree.auto import learn_auto
 from gaintree.data.dataset import Dataset
 from gaintree.errors import GaintreeError
 from gaintree.fitted import Fitted, SizeCurve
@@ -42,7 +43,10 @@ def learn(
     plan = make_plan(recipe, dataset.schema, take_census(dataset))
     check_validation(recipe, validation)
     note_rescaling(plan)
-    if isinstance(recipe.cp, str):
+    curve: SizeCurve | None
+    if recipe.algorithm == "auto":
+        (tree, curve), log = learn_auto(dataset, plan), None
+    elif isinstance(recipe.cp, str):
         tree, curve, log = _learn_with_chosen_cp(dataset, plan, recipe.cp, decisions)
     else:
         tree = grow_once(dataset, plan.settings)

@@ -16,8 +16,9 @@ _CLASSIFICATION_CRITERIA = {
     "id3": ("entropy", "gain_ratio", "gini", "misclassification"),
     "c45": ("gain_ratio",),
     "cart": ("gini", "entropy", "misclassification", "twoing"),
+    "auto": ("entropy", "gini", "misclassification", "twoing"),
 }
-_REGRESSION_CRITERIA = {"cart": ("squared_error", "absolute_error", "poisson")}
+_REGRESSION_CRITERIA = dict.fromkeys(["cart", "auto"], ("squared_error", "absolute_error", "poisson"))
 # scikit-learn's other names for the same criteria.
 _SYNONYMS = {"log_loss": "entropy", "friedman_mse": "squared_error"}
 

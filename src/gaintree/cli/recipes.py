@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from gaintree.data.read_training import TrainingFile
     from gaintree.fitted import Fitted
 
-DEFAULT_ALGORITHM = "id3"
+DEFAULT_ALGORITHM = "auto"
 TEXTBOOK_ALGORITHM = "id3"  # for `demo` and `steps`
-ALGORITHMS = tuple(dict.fromkeys(["id3", "c45", "cart", DEFAULT_ALGORITHM]))
+ALGORITHMS = ("id3", "c45", "cart", "auto")
 _CLASSES_ONLY = ("id3", "c45")
 
 
@@ -161,6 +161,12 @@ class Job:
 
         return replace(learn(self.dataset, self.recipes[0], self.validation), habits=self.training.habits)
 
+    def training_score(self, fitted: "Fitted") -> float:
+        from gaintree.cli.training_score import score_sums
+
+        total, weight = score_sums(fitted.tree, self.dataset, fitted.recipe.n_jobs)
+        return float(total / weight)
+
 
 def prepare_job(
     data: str,
@@ -169,15 +175,22 @@ def prepare_job(
     file: FileOptions,
     columns: ColumnOptions,
     tree: RecipeOptions,
+    read: "Callable[[bool], TrainingFile] | None" = None,
 ) -> Job:
-    """Check the options, then read the tables. `named` replaces the default; a list may say "all"."""
+    """Check the options, then read the tables. `named` replaces the default; a list may say "all".
+
+    `read` stands in for reading `data` whole. It is told whether to prefer classes.
+    """
     everything = isinstance(named, list) and "all" in named
     named = [named] if isinstance(named, str) else named or []
     algorithms = list(ALGORITHMS if everything else dict.fromkeys(map(algorithm_named, named)))
     if algorithms or default not in _CLASSES_ONLY:
         _recipes(tree, algorithms or [default])
     classes_only = [] if everything else [name for name in algorithms if name in _CLASSES_ONLY]
-    training = columns.training(data, file, prefer_classes=bool(classes_only), n_jobs=tree.n_jobs)
+    if read is None:
+        training = columns.training(data, file, prefer_classes=bool(classes_only), n_jobs=tree.n_jobs)
+    else:
+        training = read(bool(classes_only))
     schema = training.dataset.schema
     if schema.is_regression:
         if classes_only:

@@ -82,6 +82,8 @@ def rules_for(settings: Settings, n_classes: int, total_weight: float, scale: fl
         min_weight=settings.min_weight_leaf,
         min_gain=min_gain / scale if criterion == SQUARED_ERROR else min_gain,
         min_risk=settings.min_risk / scale / scale,
+        caution=settings.caution,
+        n_values=NO_FLOATS if settings.n_values is None else settings.n_values,
         logs=LOGS,
     )
 

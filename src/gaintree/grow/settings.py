@@ -26,4 +26,7 @@ class Settings:
     first_column: int | None = None
     class_weight: Floats | None = None  # a factor for each class
     min_risk: float = 0.0  # a node whose misclassified weight or squared error is no more stays a leaf
+    # Columns are compared by their gain less this many times what the best of their splits gains by luck.
+    caution: float = 0.0
+    n_values: Floats | None = None  # under `caution`, each column's distinct values
     n_jobs: int | None = None

@@ -3,7 +3,7 @@
 import math
 
 from gaintree.kernels.candidate import begin_column
-from gaintree.kernels.criteria import SQUARED_ERROR
+from gaintree.kernels.criteria import ENTROPY, SQUARED_ERROR
 from gaintree.kernels.jit import cell, inlined, jitable, tail
 from gaintree.kernels.scan_groups import scan_groups
 from gaintree.kernels.scan_lane import scan_lane
@@ -12,6 +12,7 @@ from gaintree.kernels.state import (
     GAIN,
     INSEPARABLE,
     LOW_GAIN,
+    N_LEVELS,
     PENALTY,
     SPLIT_COST,
     Arena,
@@ -153,6 +154,17 @@ def _drain_bins(
     return n_groups
 
 
+@inlined
+def _gain_by_luck(rules: Rules, source: Source, node: Node, column: int) -> float:
+    """The bits that name one of a column's splits, as a gain. For cuts under entropy this is C4.5's penalty."""
+    if source.unordered[column]:
+        bits = max(node.candidates[column * CANDIDATE + N_LEVELS] - 2.0, 0.0)
+    else:
+        bits = math.log2(max(min(rules.n_values[column], node.total_weight) - 1.0, 1.0))
+    # A bit is 2 ln 2 on the chi-squared scale, which is that of the other criteria's gain over impurity.
+    return bits if rules.criterion == ENTROPY else bits * 1.386 * node.cost / node.total_weight
+
+
 @jitable
 def search(
     rules: Rules, source: Source, arena: Arena, node: Node, scratch: Scratch, part: int, n_parts: int
@@ -190,6 +202,10 @@ def search(
         elif wanted:
             _search_lane(rules, source, arena, node, scratch, column)
         gain = candidates[column * CANDIDATE + GAIN]
+        if rules.caution > 0.0 and gain > -math.inf:
+            penalty = rules.caution * _gain_by_luck(rules, source, node, column)
+            candidates[column * CANDIDATE + PENALTY] = penalty
+            gain -= penalty
         scratch.best_gain = max(scratch.best_gain, gain)
         if gain >= perfect:
             last_useful = column
@@ -200,7 +216,7 @@ def merit(rules: Rules, node: Node, column: int) -> float:
     """What columns are compared by, on the scale of a gain; minus infinity for one that is no candidate."""
     best = tail(node.candidates, column * CANDIDATE)
     if not rules.by_ratio or best[GAIN] == -math.inf:
-        return best[GAIN]
+        return best[GAIN] - best[PENALTY]
     gain = best[GAIN] - best[PENALTY]
     return gain / best[SPLIT_COST] * node.total_weight if best[SPLIT_COST] > 0.0 else 0.0
 

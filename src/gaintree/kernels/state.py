@@ -45,6 +45,8 @@ class Rules:
     min_weight: float
     min_gain: float
     min_risk: float
+    caution: float
+    n_values: Floats
     logs: Floats
 
 
