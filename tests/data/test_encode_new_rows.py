@@ -32,6 +32,7 @@ def read(column, values):
         pa.table({"id": [7], "size": ["2"], "colour": ["red"]}),
         [{"colour": "red", "size": 2}],
         {"colour": "red", "size": 2},
+        [pd.Series({"colour": "red", "size": 2})],
         [[7, 2, "red"]],
         np.array([[7, 2, "red"]]),
     ],

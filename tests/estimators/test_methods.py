@@ -124,6 +124,12 @@ def test_a_loaded_estimator_refits_to_the_same_tree(tmp_path):
     assert refitted.tree_.schema == model.tree_.schema
 
 
+@pytest.mark.parametrize("generator", [np.random.RandomState, np.random.default_rng])
+def test_a_generator_as_random_state_is_saved_as_a_seed(generator, tmp_path):
+    CARTClassifier(cp="cv", random_state=generator(0)).fit(X, Y).save(tmp_path / "model.json")
+    assert isinstance(gaintree.load(tmp_path / "model.json").random_state, int)
+
+
 def test_collapse_gives_a_copy():
     model = ID3Classifier().fit(X, Y)
     smaller = model.collapse(3)

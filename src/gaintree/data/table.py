@@ -143,6 +143,8 @@ def _from_mapping(mapping: Mapping[Any, Any]) -> Table:
 
 def _from_rows(rows: Sequence[Any]) -> Table:
     names = None
+    if rows and is_from(rows[0], "pandas", "Series"):
+        rows = [dict(row) if is_from(row, "pandas", "Series") else row for row in rows]
     if rows and all(isinstance(row, Mapping) for row in rows):
         keys = list({key: None for row in rows for key in row})
         names, rows = [str(key) for key in keys], [[row.get(key) for key in keys] for row in rows]

@@ -53,8 +53,12 @@ class TreeEstimator(TreeMethods, BaseEstimator):
 
     def _recipe(self) -> Recipe:
         parameters = {name: getattr(self, name) for name in self._recipe_parameters}
-        if isinstance(generator := parameters.get("random_state"), np.random.RandomState):
-            parameters["random_state"] = int(generator.randint(2**31 - 1))
+        if isinstance(
+            generator := parameters.get("random_state"), np.random.RandomState | np.random.Generator
+        ):
+            parameters["random_state"] = int(
+                generator.random() * 2**31
+            )  # a seed, which a model file can hold
         recipe = Recipe(self._algorithm, **parameters)
         check_recipe(recipe)
         return recipe
