@@ -29,6 +29,7 @@ class Census:
     lowest: float = 0.0
     highest: float = 0.0
     squared_error: float = 0.0  # about the mean
+    class_rows: Floats | None = None  # the rows of each class, with or without weight, if there are weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +49,9 @@ def take_census(dataset: Dataset) -> Census:
     if weight is not None:
         target, weight = target[weight > 0], weight[weight > 0]
     if (classes := dataset.schema.classes) is not None:
-        return Census(len(target), np.bincount(target, weight, len(classes)).astype(np.float64))
+        totals = np.bincount(target, weight, len(classes)).astype(np.float64)
+        rows = None if weight is None else np.bincount(dataset.target, None, len(classes)).astype(np.float64)
+        return Census(len(target), totals, class_rows=rows)
     total = float(len(target) if weight is None else weight.sum())
     variance = np.average((target - np.average(target, weights=weight)) ** 2, weights=weight)
     return Census(len(target), np.array([total]), target.min(), target.max(), float(variance * total))
@@ -60,7 +63,8 @@ def make_plan(recipe: Recipe, schema: Schema, census: Census) -> Plan:
     criterion = criterion_of(recipe, schema.is_regression)
     if schema.classes is None:
         _check_regression(recipe, criterion, schema, census)
-    weighing = None if schema.classes is None else weigh(recipe, schema.classes, census.totals)
+    rows = census.totals if census.class_rows is None else census.class_rows
+    weighing = None if schema.classes is None else weigh(recipe, schema.classes, census.totals, rows)
     factors = np.ones(1) if weighing is None else weighing.growth
     total = float(census.totals.sum())
 
@@ -79,8 +83,8 @@ def make_plan(recipe: Recipe, schema: Schema, census: Census) -> Plan:
 
     settings = Settings(
         criterion=criterion,
-        multiway=recipe.algorithm != "cart",
-        missing=recipe.missing if recipe.algorithm == "cart" else "spread",
+        multiway=recipe.algorithm in ("id3", "c45"),
+        missing="spread" if recipe.algorithm in ("id3", "c45") else recipe.missing,
         c45=c45,
         max_depth=None if recipe.max_depth is None else int(recipe.max_depth),
         min_samples_split=max(2, in_rows(recipe.min_samples_split)),

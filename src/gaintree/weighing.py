@@ -40,13 +40,16 @@ class Weighing:
         return believed.sum(axis=1)
 
 
-def weigh(recipe: Recipe, classes: tuple[Level, ...], totals: Floats) -> Weighing:
-    """The recipe's weighing of training rows whose classes have these total sample weights."""
+def weigh(recipe: Recipe, classes: tuple[Level, ...], totals: Floats, rows: Floats) -> Weighing:
+    """The recipe's weighing of classes that have these total sample weights and numbers of rows."""
     per_unit = 1.0 / np.where(totals > 0, totals, totals.sum())
     if recipe.class_weight is not None:
         name = "class_weight"
+        # As in scikit-learn, "balanced" looks at the rows and not at their weights.
         balanced = isinstance(recipe.class_weight, str)
-        belief = per_unit if balanced else _by_class(name, recipe.class_weight, classes, 1.0)
+        belief = (
+            1.0 / np.maximum(rows, 1.0) if balanced else _by_class(name, recipe.class_weight, classes, 1.0)
+        )
     elif isinstance(recipe.priors, str):
         name, belief = "priors", per_unit if recipe.priors == "uniform" else np.ones(len(classes))
     else:

@@ -17,7 +17,7 @@ from gaintree.weighing import Weighing
 def fold_losses(table: CpTable, tree: Tree, losses: Losses, weighing: Weighing | None, part: float) -> Floats:
     """[sum or sum of squares, table row] of one fold's held-out losses.
 
-    The fold's `tree`, grown from this `part` of the weight, is pruned in the middle of each row's range of cp.
+    The fold's `tree`, grown from this `part` of the weight, is pruned in the middle of each row's cp range.
     """
     alphas = np.append(np.inf, np.sqrt(table.cp[:-1] * table.cp[1:])) * (table.root_risk * part or 1.0)
     until = weakest_links(tree, error_risk(tree, weighing)).until
