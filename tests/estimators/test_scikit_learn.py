@@ -84,7 +84,7 @@ def test_pickle_and_clone(shop, estimator):
 def test_changing_the_import_gives_the_same_classifier():
     X, y = make_classification(400, 5, random_state=1)
     X, weight = X.astype(np.float32), np.random.default_rng(0).uniform(0.5, 2, 400)
-    parameters = {"max_depth": 3, "min_samples_leaf": 20, "class_weight": {0: 2, 1: 1}, "ccp_alpha": 0.002}
+    parameters = {"max_depth": 3, "min_samples_leaf": 20, "class_weight": "balanced", "ccp_alpha": 0.002}
     ours = CARTClassifier(**parameters).fit(X, y, weight)
     theirs = DecisionTreeClassifier(**parameters).fit(X, y, weight)
     assert (ours.get_n_leaves(), ours.get_depth()) == (theirs.get_n_leaves(), theirs.get_depth())

@@ -40,9 +40,8 @@ class TreeEstimator(TreeMethods, BaseEstimator):
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         own = signature(cls.__init__).parameters
-        inherited = getattr(
-            cls, "_recipe_parameters", ()
-        )  # a user's subclass may fix some in its constructor
+        # A user's subclass may fix some parameters in its constructor.
+        inherited = getattr(cls, "_recipe_parameters", ())
         cls._recipe_parameters = tuple(f.name for f in fields(Recipe) if f.name in own or f.name in inherited)
 
     def _store(self, arguments: dict[str, Any]) -> None:
@@ -53,12 +52,9 @@ class TreeEstimator(TreeMethods, BaseEstimator):
 
     def _recipe(self) -> Recipe:
         parameters = {name: getattr(self, name) for name in self._recipe_parameters}
-        if isinstance(
-            generator := parameters.get("random_state"), np.random.RandomState | np.random.Generator
-        ):
-            parameters["random_state"] = int(
-                generator.random() * 2**31
-            )  # a seed, which a model file can hold
+        generator = parameters.get("random_state")
+        if isinstance(generator, np.random.RandomState | np.random.Generator):
+            parameters["random_state"] = int(generator.random() * 2**31)  # a model file can hold a seed
         recipe = Recipe(self._algorithm, **parameters)
         check_recipe(recipe)
         return recipe
