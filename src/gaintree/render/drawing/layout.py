@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 SPACE = 14.0  # across, between neighbours
-LEAST_GAP, MOST_GAP, GAP_PER_REACH = 30.0, 84.0, 0.17  # along: edges that reach far need room to bend
+LEAST_GAP, MOST_GAP, GAP_PER_REACH = 36.0, 90.0, 0.19  # along: edges that reach far need room to bend
 
 
 class Box(NamedTuple):

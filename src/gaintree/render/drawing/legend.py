@@ -10,7 +10,7 @@ from gaintree.tree import SPREAD, STAY
 
 OTHER_CLASSES = Wording("{n} other classes", "其余 {n} 类", one="1 other class")
 COUNTS_NOTE = Wording(
-    "In a leaf, “m of n” means that n training rows reach it and m have its class.",
+    "“m of n”: of a leaf's n training rows, m have its class.",
     "叶结点中的 m/n 表示：有 n 个训练样本到达，其中 m 个属于该类。",
 )
 WEIGHTS_NOTE = Wording("Those counts are sums of sample weights.", "这些数字是样本权重之和。")

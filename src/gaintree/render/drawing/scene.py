@@ -96,7 +96,7 @@ def _fan_out(pieces: list[Piece]) -> None:
 
 
 def pieces_of(cards: Cards, max_depth: int | None, trail: Trail | None = None) -> list[Piece]:
-    """The tree down to `max_depth`, or else as much as can be read, with a trail that is not too wide open."""
+    """The tree down to `max_depth`, or else as much as can be read, opened along a narrow trail."""
     tree = cards.tree
     nowhere = np.zeros(tree.n_nodes, np.bool_)
     visited = nowhere if trail is None else trail.visited

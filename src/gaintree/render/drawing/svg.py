@@ -13,7 +13,7 @@ from gaintree.render.drawing.scene import Piece
 from gaintree.render.drawing.shapes import Drawing, block, moved, text
 from gaintree.render.phrases import inert
 
-STUB, TAB_HEIGHT, TAB_GAP = 6, 16, 3  # the straight edge each side of a label; the "+n" of a folded card
+STUB, TAB_HEIGHT, TAB_GAP = 6, 16, 3  # an edge's straight ends; the "+n" of a folded card
 _MARGIN, _LEAST_WIDTH, _PAGE_WIDTH = 20, 360, 1400
 
 
@@ -84,12 +84,12 @@ def draw_tree(pieces: Sequence[Piece], layout: Layout, down: bool) -> Drawing:
             continue
         source, above = layout.centres[piece.parent] + piece.shift, layout.tiers[depth - 1]
         # Of the edges that turn the same way, the outer ones turn first, and so lie side by side.
-        half = (start - above.end) / 2
+        half = (start - above.end - STUB) / 2
         outwards = piece.shift if centre > source else -piece.shift
-        middle = above.end + half - min(max(1.3 * outwards, -0.7 * half), 0.7 * half)
+        middle = start - half - min(max(1.3 * outwards, -0.7 * half), 0.7 * half)
         way = (
             f"M{point(source, above.anchor + _extent(pieces[piece.parent].card, down)[1])}"
-            f"L{point(source, above.end)}"
+            f"L{point(source, above.end + STUB)}"
             f"C{point(source, middle)} {point(centre, middle)} {point(centre, start)}"
             f"L{point(centre, anchor - STUB - label_length)}M{point(centre, anchor - STUB)}"
             f"L{point(centre, anchor)}"

@@ -29,7 +29,8 @@ LOWER_AND_SURE = Wording("lower is better; sure mistakes cost most", "越低越�
 METHOD = Wording(
     "By {folds}-fold cross-validation: each row was predicted by a tree grown without it, with the same "
     "settings and no edits by hand. The baseline ignores every column.",
-    "采用 {folds} 折交叉验证：每个样本都由设置相同、但训练时不含该样本的决策树（未经手工修改）预测。基线不使用任何列。",
+    "采用 {folds} 折交叉验证：每个样本都由设置相同、但训练时不含该样本的决策树（未经手工修改）预测。"
+    "基线不使用任何列。",
 )
 ACCURACY = Wording("Accuracy", "准确率")
 AUC = Wording("Area under the ROC curve", "ROC 曲线下面积")

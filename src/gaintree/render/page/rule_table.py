@@ -13,7 +13,7 @@ from gaintree.render.rule_phrases import INTERVAL, RulePhrases
 from gaintree.render.rules import rules
 
 IS = Wording("is {levels}", "为 {levels}")
-IS_ONE_OF = Wording("is one of {levels}", "∈ {levels}")
+IS_ONE_OF = Wording("is one of: {levels}", "∈ {levels}")
 ALSO_MISSING = Wording("* A missing value meets this condition too.", "* 缺失值也满足此条件。")
 
 MOST_RULES = 200

@@ -55,9 +55,9 @@ const view = (() => {
   function edgeMarkup(piece, { centres, tiers }) {
     const source = centres[piece.parent.place] + piece.shift, centre = centres[piece.place];
     const above = tiers[piece.depth - 1], { start, anchor } = tiers[piece.depth];
-    const half = (start - above.end) / 2, outwards = centre > source ? piece.shift : -piece.shift;
-    const middle = above.end + half - Math.min(Math.max(1.3 * outwards, -0.7 * half), 0.7 * half);
-    const way = `M${point(source, above.anchor + extent(piece.parent.card)[1])}L${point(source, above.end)}`
+    const half = (start - above.end - sizes.stub) / 2, outwards = centre > source ? piece.shift : -piece.shift;
+    const middle = start - half - Math.min(Math.max(1.3 * outwards, -0.7 * half), 0.7 * half);
+    const way = `M${point(source, above.anchor + extent(piece.parent.card)[1])}L${point(source, above.end + sizes.stub)}`
       + `C${point(source, middle)} ${point(centre, middle)} ${point(centre, start)}`
       + `L${point(centre, anchor - sizes.stub - extent(piece.label)[1])}`
       + `M${point(centre, anchor - sizes.stub)}L${point(centre, anchor)}`;
