@@ -110,7 +110,7 @@ def check_recipe(recipe: Recipe) -> None:
     """Raise GaintreeError for a parameter that is out of range, or that would have no effect."""
     for name, (allows, allowed) in _RULES.items():
         value = getattr(recipe, name)
-        if not ((value is None and _DEFAULTS[name] is None) or allows(value)):
+        if value is not _DEFAULTS[name] and not allows(value):
             raise GaintreeError(f"{name} must be {allowed}, not {value!r}.")
     for name, algorithms in ONLY_FOR.items():
         if recipe.algorithm not in algorithms and is_set(recipe, name):

@@ -32,18 +32,24 @@ WEIGHT, MEAN, VARIANCE = range(3)
 CLASS_TIE = 1e-9
 
 
+def offsets(lengths: NDArray[Any]) -> Offsets:
+    """Where each of some runs starts when they are laid end to end, and where the last ends."""
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.add.accumulate(lengths, dtype=np.int64, out=starts[1:])
+    return starts
+
+
 def spans(starts: NDArray[Any], lengths: NDArray[Any]) -> tuple[Offsets, Offsets]:
-    """The indices of the given runs laid end to end, and where each run then starts (and the last ends)."""
-    offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
-    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1]), offsets
+    """The indices of the given runs laid end to end, and their `offsets`."""
+    new_starts = offsets(lengths)
+    return (starts - new_starts[:-1]).repeat(lengths) + np.arange(new_starts[-1]), new_starts
 
 
 class _Frozen:
     def __post_init__(self) -> None:
         for value in vars(self).values():
             if isinstance(value, np.ndarray):
-                value.flags.writeable = False
+                value.setflags(False)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), tuple(getattr(self, field.name) for field in fields(self))  # type: ignore[arg-type]
@@ -80,7 +86,7 @@ class Tests(_Frozen):
             field.name: np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)
         }
         lengths = np.concatenate([np.diff(part.level_start) for part in parts])
-        return cls(**{**joined, "level_start": np.append(0, lengths.cumsum())})
+        return cls(**{**joined, "level_start": offsets(lengths)})
 
     def take(self, which: NDArray[Any], keep: Flags | bool = True) -> "Tests":
         """The tests at `which`, blank where `keep` is false."""

@@ -15,7 +15,7 @@ from gaintree.kernels import layout, state
 from gaintree.kernels.state import Grown
 from gaintree.predict import recount
 from gaintree.schema import Schema
-from gaintree.tree import MEAN, SPREAD, STAY, VARIANCE, Floats, Ints, Offsets, Tests, Tree, spans
+from gaintree.tree import MEAN, SPREAD, STAY, VARIANCE, Floats, Ints, Offsets, Tests, Tree, offsets, spans
 
 
 class Records(NamedTuple):
@@ -35,8 +35,7 @@ class Records(NamedTuple):
 def _level_order(parent: Offsets, branch: Offsets, n_children: Offsets) -> Offsets:
     """An order that does not depend on which thread grew what."""
     n_nodes = len(parent)
-    children_start = np.zeros(n_nodes + 1, np.int64)
-    np.cumsum(n_children, out=children_start[1:])
+    children_start = offsets(n_children)
     # The root has the parent -1, which files it last.
     children = np.empty(n_nodes, np.int64)
     children[children_start[parent] + branch] = np.arange(n_nodes)

@@ -18,7 +18,7 @@ from gaintree.kernels.jit import Cells
 from gaintree.kernels.state import LEARN_SIDE, SPREAD_ROWS, USE_SURROGATES, Arena, Rules, Source
 from gaintree.schema import Kind
 from gaintree.threads import in_parallel, thread_count
-from gaintree.tree import Flags, Floats, Ints
+from gaintree.tree import Flags, Floats, Ints, offsets
 
 MOST_ROWS = 1 << 30  # a lane entry is 31 bits
 # A column with more values than this has a lane. Levels need no order, so a lane does less for them.
@@ -164,7 +164,7 @@ def _survey(dataset: Dataset, cells: Cells, n_levels: Ints, has_levels: Flags, t
         most=np.where(has_levels, n_levels - 1.0, -np.inf),
         has_missing=np.zeros(n_columns, np.bool_),
     )
-    for column in np.flatnonzero(has_levels):
+    for column in has_levels.nonzero()[0]:
         found.has_missing[column] = dataset.columns[column].min() < 0
     if not has_levels.all():
         survey = layout.survey.ready(dataset.n_rows * n_columns / 4)
@@ -192,10 +192,9 @@ def _describe(dataset: Dataset, settings: Settings, scale: float, threads: int) 
     binned = (n_values <= np.where(unordered, MOST_BINS, MOST_ORDERED_BINS)) & (
         settings.criterion != "absolute_error"
     )
-    binned_column, lane_column = (
-        np.flatnonzero(binned).astype(np.int32),
-        np.flatnonzero(~binned).astype(np.int32),
-    )
+    binned_column, lane_column = binned.nonzero()[0].astype(np.int32), (~binned).nonzero()[0].astype(np.int32)
+    place = np.empty(len(columns), np.int32)
+    place[binned_column], place[lane_column] = np.arange(len(binned_column)), np.arange(len(lane_column))
 
     weight = dataset.weight
     if settings.class_weight is not None:
@@ -214,16 +213,16 @@ def _describe(dataset: Dataset, settings: Settings, scale: float, threads: int) 
         many_valued=many_valued(n_levels, n_cases),
         most_codes=int(n_levels.max(initial=0)),
         # Each column has a spare entry, for its missing values.
-        level_start=np.append(0, np.cumsum((np.minimum(n_levels, n_rows) + 1) * unordered, dtype=np.int64)),
+        level_start=offsets((np.minimum(n_levels, n_rows) + 1) * unordered),
+        is_binned=binned,
+        place=place,
         n_lanes=len(lane_column),
-        lane_of=np.where(binned, -1, np.cumsum(~binned) - 1).astype(np.int32),
         lane_column=lane_column,
         n_binned=len(binned_column),
-        binned_of=np.where(binned, np.cumsum(binned) - 1, -1).astype(np.int32),
         binned_column=binned_column,
         bins=np.empty((n_rows, len(binned_column)), np.uint8),
         bin_base=found.least[binned],
-        bin_start=np.append(0, np.cumsum(n_values[binned] + 1)).astype(np.int64),
+        bin_start=offsets(n_values[binned].astype(np.int64) + 1),
         label=NO_INTS if regression else np.ascontiguousarray(dataset.target),
         target=dataset.target / scale if regression else NO_FLOATS,
         weighted=weight is not None,

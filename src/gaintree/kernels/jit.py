@@ -36,7 +36,8 @@ Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
 ELEMENTS: dict[Any, str] = {Ints: "int32", Offsets: "int64", Floats: "float64", Bytes: "uint8", Flags: "bool"}
-_DTYPES = {annotation: np.dtype(name) for annotation, name in ELEMENTS.items()}
+_OBJECT_HEADER = object.__basicsize__
+_word_at = ctypes.c_ssize_t.from_address
 _SCALARS = {int: ctypes.c_int64, float: ctypes.c_double, bool: ctypes.c_bool}
 CELL_TYPES = (np.dtype(np.float64), np.dtype(np.float32), np.dtype(np.int32))
 
@@ -83,33 +84,34 @@ def tail(array: Array, start: int) -> Array:
 
 
 def _address(array: NDArray[Any]) -> int:
-    return array.ctypes.data
+    # The first field of NumPy's C struct. `array.ctypes.data` gives the same, but would double a small fit.
+    return _word_at(id(array) + _OBJECT_HEADER).value
 
 
 class _Struct(ctypes.Structure):
     """Scalars and addresses lie in C memory for compiled code; the arrays themselves are attributes."""
 
-    _arrays: dict[str, Any]
+    _dtypes: dict[str, np.dtype[Any] | None]  # of each array; None for Cells
 
     def __init__(self, **fields: Any) -> None:
-        self.own_address = ctypes.addressof(self)
-        for name, annotation in self._arrays.items():
-            array = fields[name]
-            if annotation is Cells:
+        attributes = self.__dict__
+        attributes["own_address"] = ctypes.addressof(self)
+        for name, dtype in self._dtypes.items():
+            array = attributes[name] = fields.pop(name)
+            if dtype is None:
                 array = array.directory
-            elif array.dtype != _DTYPES[annotation] or not array.flags.c_contiguous:
-                raise TypeError(f"{name} must be a contiguous array of {ELEMENTS[annotation]}")
-            setattr(self, "_" + name, _address(array))
-        for name, value in fields.items():
-            setattr(self, name, value)
+            elif array.dtype != dtype or not array.flags.c_contiguous:
+                raise TypeError(f"{name} must be a contiguous array of {dtype}")
+            fields["_" + name] = _address(array)
+        super().__init__(**fields)
 
     @cached_property
     def for_python(self) -> "_Struct":
         """The same memory behind memoryviews, whose items are Python numbers: quick, and they never wrap."""
         twin = type(self).from_address(self.own_address)
-        for name, annotation in self._arrays.items():
+        for name, dtype in self._dtypes.items():
             array = getattr(self, name)
-            setattr(twin, name, array if annotation is Cells else array.reshape(-1).data)
+            setattr(twin, name, array if dtype is None else array.reshape(-1).data)
         return twin
 
 
@@ -127,7 +129,9 @@ def struct(declared: type[Declared]) -> type[Declared]:
     ]
     namespace = {
         "_fields_": layout,
-        "_arrays": arrays,
+        "_dtypes": {
+            name: None if each is Cells else np.dtype(ELEMENTS[each]) for name, each in arrays.items()
+        },
         "__annotations__": fields,
         "__doc__": declared.__doc__,
     }

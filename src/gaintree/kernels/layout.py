@@ -111,7 +111,7 @@ def pack_keys(source: Source, keys: Keys, first_lane: int, n_lanes: int, classif
 
 @kernel
 def unpack_keys(source: Source, keys: Keys, arena: Arena, first_lane: int, n_lanes: int) -> None:
-    """Write the lanes from sorted keys, and put in order the few values that their keys could not tell apart."""
+    """Write the lanes from sorted keys, and order the few values that their keys cannot tell apart."""
     cells, n_rows, shift = source.cells, keys.n_rows, keys.entry_bits
     for index in range(n_lanes):
         column, bits = source.lane_column[first_lane + index], tail(keys.keys, index * n_rows)

@@ -160,7 +160,7 @@ class _NotCached(BaseException):
 
 
 def build(function: Callable[..., Any], compiling: bool) -> Any:
-    """The kernel as machine code from the disk cache; failing that, compiled now if `compiling`, else None."""
+    """The kernel's machine code from the disk cache; failing that, compiled if `compiling`, else None."""
     copy = _copy(function)
     copy.__qualname__ = f"{function.__name__}_{_fingerprint(function)}"
 

@@ -75,11 +75,11 @@ def assign(
 ) -> None:
     """Fill in `node.branch` by a column's candidate."""
     best, rows, branch = tail(node.candidates, column * CANDIDATE), tail(arena.row, node.start), node.branch
-    branch_of_code, binned, size = scratch.branch_of_code, source.binned_of[column], node.size
+    branch_of_code, binned, size = scratch.branch_of_code, source.place[column], node.size
     if source.unordered[column]:
         for i in range(source.level_start[column], source.level_start[column] + int(best[N_LEVELS])):
             branch_of_code[node.level_code[i]] = node.level_branch[i]
-    if binned >= 0:
+    if source.is_binned[column]:
         missing_bin = source.bin_start[binned + 1] - source.bin_start[binned] - 1
         for index in range(0 if source.unordered[column] else missing_bin):
             branch_of_code[index] = 1 if source.bin_base[binned] + index > best[LOW] else 0
@@ -92,7 +92,7 @@ def assign(
             code = int(cell(source.cells, column, rows[slot]))
             branch[slot] = branch_of_code[code] if code >= 0 else missing_side
     else:
-        lane = tail(arena.lanes, source.lane_of[column] * arena.capacity + node.start)
+        lane = tail(arena.lanes, source.place[column] * arena.capacity + node.start)
         n_left, n_known = (
             count_up_to(source, column, lane, rows, size, best[LOW]),
             size - int(best[MISSING_ROWS]),

@@ -53,7 +53,7 @@ def _add_slot(rules: Rules, node: Node, stats: Floats, slot: int) -> None:
 def _search_lane(
     rules: Rules, source: Source, arena: Arena, node: Node, scratch: Scratch, column: int
 ) -> None:
-    lane = tail(arena.lanes, source.lane_of[column] * arena.capacity + node.start)
+    lane = tail(arena.lanes, source.place[column] * arena.capacity + node.start)
     rows, stride, n_known = tail(arena.row, node.start), node.width + 1, node.size
     if source.has_missing[column]:
         n_known = count_up_to(source, column, lane, rows, node.size, math.inf)
@@ -177,7 +177,7 @@ def search(
     first, stop = source.n_binned * part // n_parts, source.n_binned * (part + 1) // n_parts
     lanes_start, lanes_stop = source.n_lanes * part // n_parts, source.n_lanes * (part + 1) // n_parts
     filled_from = filled_to = first
-    # With unit weights the classes' sum is the number of rows; but a count is quicker to test in a small node.
+    # With unit weights the classes sum to the number of rows, but in a small node a count is quicker.
     counting = not node.unit or (node.width > 2 and node.size < 256)
     for position in range(first, stop + lanes_stop - lanes_start):
         binned = position < stop

@@ -64,12 +64,13 @@ class Source:
     most_codes: int
     level_start: Offsets  # of the column's part of `Node.level_code`
 
+    is_binned: Flags
+    place: Ints  # among the binned columns, or among the lanes
+
     n_lanes: int
-    lane_of: Ints  # -1 for a binned column
     lane_column: Ints
 
     n_binned: int
-    binned_of: Ints
     binned_column: Ints
     bins: Bytes  # [row, binned column]: the value less `bin_base`; the column's last bin is for missing
     bin_base: Floats
