@@ -82,7 +82,7 @@ def stored_thresholds(
     thresholds = np.empty(len(column))
     for index in np.unique(column):
         at, ascending = column == index, np.sort(prepared.values(index, rows)).astype(np.float64, copy=False)
-        thresholds[at] = data_thresholds(ascending, low[at], high[at], prepared.source.min_gap[index])
+        thresholds[at] = data_thresholds(ascending, low[at], high[at], prepared.source.min_gap.item(index))
     return thresholds
 
 

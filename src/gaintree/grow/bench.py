@@ -36,7 +36,7 @@ _SPARE_SLOTS = 1 << 16
 
 
 class Pending(NamedTuple):
-    """A node that waits to be opened. Its fields up to `depth` are a stack entry."""
+    """A node that waits to be opened."""
 
     parent: int
     branch: int
@@ -183,7 +183,7 @@ class Bench:
         """Make a node the only one on the stack."""
         pending = task if isinstance(task, Pending) else task()
         self.arena, self.stack.limit, self.stack.size = pending.arena, pending.limit, 1
-        self.stack.entries[0] = pending[:ENTRY]
+        self.stack.entries[0] = pending.parent, pending.branch, pending.start, pending.size, pending.depth
         return pending
 
     def run(self, steps: int, column: int = 0, budget: int = 0, part: int = 0, n_parts: int = 1) -> int:

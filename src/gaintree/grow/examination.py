@@ -14,6 +14,7 @@ from gaintree.grow.preparation import Prepared, is_known
 from gaintree.kernels import search, state
 from gaintree.kernels.criteria import SQUARED_ERROR, impurity_of
 from gaintree.kernels.growth import ASSIGN, CHOOSE, OPEN, SEARCH
+from gaintree.kernels.jit import plain
 from gaintree.tree import Floats
 
 STOPS = {
@@ -78,32 +79,28 @@ def examine(
     job, root = start_job(prepared, rows, fractions, levels=3)
     job.rules.min_gain = prepared.rules().min_gain
     bench = Bench(job, tracing=list_cuts)
-    node, source, rules = bench.node, job.source, job.rules
+    node = bench.node
     bench.load(root._replace(depth=depth))
     outcome = bench.run(OPEN)
     weight, record = node.total_weight, bench.record.copy()
     candidates: list[Candidate] = []
-    average, tied = None, ()
+    tied: list[int] = []
+    node.average_gain = math.inf
     if outcome >= 0:
         node.every_column = True
         bench.run(SEARCH)
         outcome = bench.run(CHOOSE)
-        plain: Any = [each.for_python for each in (rules, source, node)]  # type: ignore[attr-defined]
-        average = node.average_gain / weight if math.isfinite(node.average_gain) else None
-        examiner = _Examiner(prepared, bench)
-        candidates = [
-            examiner.candidate(
-                column, search.merit(plain[0], plain[2], column), search.is_eligible(*plain, column)
-            )
-            for column in np.flatnonzero(node.candidates[:, state.GAIN] > -math.inf).tolist()
-        ]
-        if outcome >= 0:
-            least = search.merit(plain[0], plain[2], outcome) - node.tolerance
-            tied = tuple(  # type: ignore[assignment]
-                each.column
-                for each in candidates
-                if each.eligible and search.merit(plain[0], plain[2], each.column) >= least
-            )
+        rules, source, examiner = plain(job.rules), plain(job.source), _Examiner(prepared, bench)
+        for column in np.flatnonzero(node.candidates[:, state.GAIN] > -math.inf).tolist():
+            merit = search.merit(rules, plain(node), column)
+            eligible = search.is_eligible(rules, source, plain(node), column)
+            candidates.append(examiner.candidate(column, merit, eligible))
+            if (
+                outcome >= 0
+                and eligible
+                and merit >= search.merit(rules, plain(node), outcome) - node.tolerance
+            ):
+                tied.append(column)
     stats, impurity = _in_own_units(prepared, record[None])
     return Examination(
         rows=float(record[state.ROWS]),
@@ -112,9 +109,9 @@ def examine(
         impurity=float(impurity[0]),
         candidates=tuple(candidates),
         winner=outcome if outcome >= 0 else None,
-        tied=tied,
+        tied=tuple(tied),
         stop=STOPS.get(outcome),
-        average_gain=average,
+        average_gain=node.average_gain / weight if math.isfinite(node.average_gain) else None,
     )
 
 

@@ -200,7 +200,9 @@ class _Grower:
                     elif queue.n_waiting and not queue.tasks and bench.stack.size > 1:
                         queue.put(bench.hand_over(1))
                     if progress.is_heard():
-                        waiting = sum(each.stack.entries[: each.stack.size, SIZE].sum() for each in benches)
+                        waiting = sum(
+                            int(each.stack.entries[: each.stack.size, SIZE].sum()) for each in benches
+                        )
                         waiting += sum(task.size for task in list(queue.tasks) if isinstance(task, Pending))
                         progress.report("Growing the tree", max(n_rows - waiting, 0), n_rows)
                 task = queue.take(True)

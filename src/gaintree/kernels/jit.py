@@ -140,6 +140,11 @@ def struct(declared: type[Declared]) -> type[Declared]:
     )
 
 
+def plain(record: Declared) -> Declared:
+    """A struct as a jitable function takes it when Python calls that directly."""
+    return cast(Any, record).for_python
+
+
 def jitable(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
     """Let kernels call this function. To Python it stays an ordinary one."""
     JITABLE.add(function)
@@ -166,8 +171,7 @@ class Kernel(Generic[Parameters, Result]):
         _KERNELS.append(self)
 
     def interpreted(self, *args: Parameters.args, **_: Parameters.kwargs) -> Result:
-        plain: Any = [arg.for_python if isinstance(arg, _Struct) else arg for arg in args]
-        return cast(Any, self.function)(*plain)
+        return cast(Any, self.function)(*(plain(arg) if isinstance(arg, _Struct) else arg for arg in args))
 
     def ready(self, steps: float) -> Callable[Parameters, Result]:
         """The form that suits a job of about `steps` steps, counting those already spent in plain Python."""

@@ -3,6 +3,7 @@
 import ctypes
 import hashlib
 import inspect
+import logging
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -155,6 +156,18 @@ def _fingerprint(function: Callable[..., Any]) -> str:
     return hashlib.sha256(b"".join(Path(source).read_bytes() for source in sorted(sources))).hexdigest()[:12]
 
 
+@cache
+def _log_once() -> None:
+    logging.getLogger("gaintree").warning("gaintree: %s", COMPILING)
+
+
+def _announce() -> None:
+    if progress.is_heard():
+        progress.report(COMPILING, 0, None)
+    else:
+        _log_once()
+
+
 class _NotCached(BaseException):
     """Leaves Numba when it is about to compile and was only asked to load."""
 
@@ -168,7 +181,7 @@ def build(function: Callable[..., Any], compiling: bool) -> Any:
         def __init__(self, *args: Any, **kwargs: Any) -> None:
             if not compiling:
                 raise _NotCached
-            progress.report(COMPILING, 0, None)
+            _announce()
             _link(copy)
             super().__init__(*args, **kwargs)
 
