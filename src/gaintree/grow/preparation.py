@@ -129,7 +129,7 @@ def prepare(dataset: Dataset, settings: Settings) -> Prepared:
         _sort_lanes(dataset, source, table, threads)
     prepared = Prepared(dataset, settings, source, table, scale)
     if settings.c45:
-        for column in np.flatnonzero(~source.has_levels):
+        for column in np.flatnonzero(~source.has_levels).tolist():
             source.min_gap[column] = c45_gap(prepared.values(column))
     return prepared
 
@@ -164,7 +164,7 @@ def _survey(dataset: Dataset, cells: Cells, n_levels: Ints, has_levels: Flags, t
         most=np.where(has_levels, n_levels - 1.0, -np.inf),
         has_missing=np.zeros(n_columns, np.bool_),
     )
-    for column in has_levels.nonzero()[0]:
+    for column in has_levels.nonzero()[0].tolist():
         found.has_missing[column] = dataset.columns[column].min() < 0
     if not has_levels.all():
         survey = layout.survey.ready(dataset.n_rows * n_columns / 4)
@@ -210,7 +210,7 @@ def _describe(dataset: Dataset, settings: Settings, scale: float, threads: int) 
         unordered=unordered,
         has_missing=found.has_missing,
         min_gap=np.zeros(len(columns)),
-        many_valued=many_valued(n_levels, n_cases),
+        many_valued=many_valued(n_levels, float(n_cases)),
         most_codes=int(n_levels.max(initial=0)),
         # Each column has a spare entry, for its missing values.
         level_start=offsets((np.minimum(n_levels, n_rows) + 1) * unordered),

@@ -27,7 +27,7 @@ CRITERIA = {
 }
 
 N_LOGS = 1 << 15
-LOGS = np.arange(N_LOGS) * np.log2(np.maximum(np.arange(N_LOGS), 1))
+LOGS: Floats = np.arange(N_LOGS, dtype=np.float64) * np.log2(np.maximum(np.arange(N_LOGS), 1))
 
 
 @jitable

@@ -61,7 +61,7 @@ def _unbox_struct(record: Any, struct: Any, c: Any) -> Any:
 def _numba_type(annotation: Any) -> Any:
     if annotation in _PLAIN_TYPES:
         return _PLAIN_TYPES[annotation]
-    fields = [
+    fields: Any = [
         (name, {"type": _numba_type(declared), "offset": getattr(annotation, stored).offset})
         for (name, declared), (stored, _) in zip(
             annotation.__annotations__.items(), annotation._fields_, strict=True
@@ -138,9 +138,8 @@ def _link(function: Callable[..., Any]) -> None:
 def _compile_callee(function: Callable[..., Any]) -> Any:
     copy = _copy(function)
     _link(copy)
-    return numba.njit(
-        _signature(function), no_cpython_wrapper=True, forceinline=function in jit.INLINED, **_OPTIONS
-    )(copy)
+    options = {**_OPTIONS, "no_cpython_wrapper": True, "forceinline": function in jit.INLINED}
+    return numba.njit(_signature(function), **options)(copy)
 
 
 def _fingerprint(function: Callable[..., Any]) -> str:
