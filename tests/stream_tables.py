@@ -7,7 +7,7 @@ import polars as pl
 
 
 def mixed_table(n_rows=1500, seed=0, gaps=0.08, classes=3):
-    """Numbers, text, dates and gaps. The last rows alone have the colour "teal", and the first lack `late`."""
+    """Numbers, text, dates and gaps. Only the last rows have the colour "teal"; the first lack `late`."""
     rng = np.random.default_rng(seed)
     smooth, skewed, steps = rng.normal(size=n_rows), rng.lognormal(0, 3, n_rows), rng.integers(0, 7, n_rows)
     colour = rng.choice(["red", "green", "blue", "grey"], n_rows).astype(object)

@@ -111,7 +111,8 @@ class _Bar:
             self._show(doing, done, total)
 
     def _show(self, doing: str, done: float, total: float | None) -> None:
-        if self._shown is None or self._shown.tasks[0].description != doing:
+        # What follows a colon, such as a count of rows, may change under one bar.
+        if self._shown is None or self._shown.tasks[0].description.split(":")[0] != doing.split(":")[0]:
             from rich import progress as bars
             from rich.console import Console
 
@@ -128,7 +129,7 @@ class _Bar:
             )
             self._shown.add_task(doing, total=total, completed=int(done))
             self._shown.start()
-        self._shown.update(self._shown.task_ids[0], completed=done, total=total)
+        self._shown.update(self._shown.task_ids[0], completed=done, total=total, description=doing)
 
     def hide(self) -> None:
         with self._lock:

@@ -23,8 +23,8 @@ from gaintree.cli.recipes import (
     TEXTBOOK_ALGORITHM,
     RecipeOptions,
     algorithm_option,
-    prepare_job,
 )
+from gaintree.cli.streaming import Cluster, MemoryLimit, evaluate_pieces, find_pieces, job_for
 from gaintree.errors import GaintreeError
 
 Plot = Annotated[str | None, Option(metavar="FILE", help="Draw the tree to an .svg or .png file.")]
@@ -78,10 +78,13 @@ def fit(
     folds: ReportFolds = 10,
     collapse: Annotated[list[str] | None, Option(metavar="NODE,...", help="Make these nodes leaves.")] = None,
     lang: Lang = "en",
+    memory_limit: MemoryLimit = None,
+    cluster: Cluster = None,
 ) -> None:
     """Learn a tree from a table and print it.
 
-    The target is the last column unless --target names another.
+    The target is the last column unless --target names another. DATA may be a pattern in quotes, such as
+    'big/*.parquet'.
     """
     from gaintree.cli.training_score import training_score_text
 
@@ -91,8 +94,12 @@ def fit(
         from gaintree.render.picture import check_picture_path
 
         check_picture_path(plot)
-    job = prepare_job(data, algorithm, DEFAULT_ALGORITHM, file, columns, tree)
-    fitted = collapsed(job.fit(), nodes)
+    unstreamed = None if report is None else ("--report", "Save the model with -o, and plot or test that.")
+    with job_for(
+        data, algorithm, DEFAULT_ALGORITHM, file, columns, tree, memory_limit, cluster, unstreamed
+    ) as job:
+        fitted = collapsed(job.fit(), nodes)
+        score = job.training_score(fitted)
 
     # What can still fail comes first, so that a mistake leaves an earlier model as it was.
     page = None
@@ -113,7 +120,7 @@ def fit(
         save(fitted, output)
         wrote(output)
     text.print(fitted, lang)
-    console.say("\n" + training_score_text(fitted, job.dataset, lang))
+    console.say("\n" + training_score_text(fitted, score, lang))
 
 
 def evaluate(
@@ -139,6 +146,7 @@ def evaluate(
     lang: Lang = "en",
     format: Format = None,
     output: Output = None,
+    memory_limit: MemoryLimit = None,
 ) -> None:
     """Score by cross-validation, or test a saved model.
 
@@ -150,12 +158,15 @@ def evaluate(
     check_outputs([output], [data, model, tree.validation])
     if model is None:
         named = [name.strip() for names in algorithm or () for name in names.split(",")]
-        job = prepare_job(data, named, DEFAULT_ALGORITHM, file, columns, tree)
         seed, folds = tree.random_state or 0, 10 if folds is None else folds
-        results = [
-            evaluation.cross_validate(job.dataset, recipe, folds, seed, validation=job.validation)
-            for recipe in job.recipes
-        ]
+        unstreamed = "Cross-validation", "Fit on some of its files, and test on the others with --model."
+        with job_for(
+            data, named, DEFAULT_ALGORITHM, file, columns, tree, memory_limit, None, unstreamed
+        ) as job:
+            results = [
+                evaluation.cross_validate(job.dataset, recipe, folds, seed, validation=job.validation)
+                for recipe in job.recipes
+            ]
     else:
         settings = {**vars(tree), **vars(columns), "algorithm": algorithm, "folds": folds}
         for name, value in settings.items():
@@ -165,6 +176,9 @@ def evaluate(
                     "Leave out one of the two."
                 )
         fitted = load(model)
-        dataset = file.labelled(data, fitted.tree.schema, fitted.habits, columns.roles())
-        results = [evaluation.evaluate_model(fitted.tree, dataset)]
+        if pieces := find_pieces(data, file, memory_limit, model=fitted):
+            results = [evaluate_pieces(pieces, fitted, file, columns.roles())]
+        else:
+            dataset = file.labelled(data, fitted.tree.schema, fitted.habits, columns.roles())
+            results = [evaluation.evaluate_model(fitted.tree, dataset)]
     deliver_document(evaluation_table(results, lang), format, output)

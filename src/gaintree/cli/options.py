@@ -98,19 +98,21 @@ class ColumnOptions(TargetOptions):
     categorical: Annotated[list[str] | None, _columns("Read these as levels, exactly as spelt.")] = None
     numeric: Annotated[list[str] | None, _columns("Read these as numbers.")] = None
 
-    def training(
-        self, path: str, file: FileOptions, *, prefer_classes: bool = False, n_jobs: int | None = None
-    ) -> "TrainingFile":
-        from gaintree.data.read_training import read_training
-
+    def reading(self, file: FileOptions) -> "tuple[ReadOptions, Roles]":
         options = replace(
             file.reading(),
             ignore=tuple(self.ignore or ()),
             categorical=tuple(self.categorical or ()),
             numeric=tuple(self.numeric or ()),
         )
-        roles = replace(self.roles(), task=self.task, keep=tuple(self.keep or ()))
-        training = read_training(path, options, roles, prefer_classes=prefer_classes, n_jobs=n_jobs)
+        return options, replace(self.roles(), task=self.task, keep=tuple(self.keep or ()))
+
+    def training(
+        self, path: str, file: FileOptions, *, prefer_classes: bool = False, n_jobs: int | None = None
+    ) -> "TrainingFile":
+        from gaintree.data.read_training import read_training
+
+        training = read_training(path, *self.reading(file), prefer_classes=prefer_classes, n_jobs=n_jobs)
         console.tell(training.summary)
         return training
 

@@ -1,5 +1,7 @@
 """The predict command."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -8,6 +10,7 @@ from gaintree.cli import console
 from gaintree.cli.models import load, training_rows
 from gaintree.cli.options import Data, FileOptions, Lang, ModelFile, TargetOptions
 from gaintree.cli.outputs import check_outputs, wrote
+from gaintree.cli.streaming import MemoryLimit, find_pieces, predict_pieces
 from gaintree.errors import GaintreeError
 
 if TYPE_CHECKING:
@@ -31,6 +34,7 @@ def predict(
         Option(metavar="DATA", help="Answer by the simplified rule list made from this training table."),
     ] = None,
     lang: Lang = "en",
+    memory_limit: MemoryLimit = None,
 ) -> None:
     """Add a saved model's prediction to each row of a table.
 
@@ -48,12 +52,16 @@ def predict(
         raise GaintreeError(
             "A regression tree predicts numbers, and has no probabilities. Leave out --proba."
         )
-    rows = file.new_rows(data, fitted)
+    answer: Callable[[pl.DataFrame], list[pl.Series]]
     if simplify is None:
-        answers = _by_tree(fitted, rows.inputs, proba, leaf, lang if why else None)
+        answer = partial(_by_tree, fitted, proba=proba, leaf=leaf, why_in=lang if why else None)
     else:
-        answers = _by_rules(fitted, rows.inputs, simplify, file)
-    table, headings = with_columns(rows.table, answers)
+        answer = _by_rules(fitted, simplify, file)
+    if pieces := find_pieces(data, file, memory_limit, model=fitted):
+        predict_pieces(pieces, fitted, file, answer, output)
+        return
+    rows = file.new_rows(data, fitted)
+    table, headings = with_columns(rows.table, answer(rows.inputs))
     if output is None:
         for text in csv_pieces(table, headings):
             console.emit(text)
@@ -83,11 +91,14 @@ def _by_tree(
 
 
 def _by_rules(
-    fitted: "Fitted", inputs: "pl.DataFrame", training: str, file: FileOptions
-) -> "list[pl.Series]":
+    fitted: "Fitted", training: str, file: FileOptions
+) -> "Callable[[pl.DataFrame], list[pl.Series]]":
     import polars as pl
 
     from gaintree.render.rules import simplified_rules
 
     rules = simplified_rules(fitted.tree, training_rows(training, fitted, file, TargetOptions()))
-    return [pl.Series("prediction", rules.predict(inputs).tolist()), pl.Series("rule", rules.apply(inputs))]
+    return lambda inputs: [
+        pl.Series("prediction", rules.predict(inputs).tolist()),
+        pl.Series("rule", rules.apply(inputs)),
+    ]

@@ -10,6 +10,7 @@ from gaintree.fitted import Fitted
 from gaintree.parameters import ALGORITHM_NAMES
 from gaintree.render.language import Wording
 from gaintree.render.phrases import number_text, percent_text
+from gaintree.tree import Floats, Tree
 
 _ACCURACY = Wording("{algorithm}, training accuracy {score}.", "{algorithm}，训练集准确率 {score}。")
 _RMSE = Wording("{algorithm}, training RMSE {score}.", "{algorithm}，训练集均方根误差 {score}。")
@@ -18,12 +19,22 @@ _CAUTION = Wording(
 )
 
 
-def training_score_text(fitted: Fitted, dataset: Dataset, lang: str) -> str:
-    rows = fitted.tree, dataset.columns, dataset.n_rows, fitted.recipe.n_jobs
+def score_sums(tree: Tree, dataset: Dataset, n_jobs: int | None = 1) -> Floats:
+    """The weight that the tree gets right, or its squared error; and the whole weight."""
+    rows = tree, dataset.columns, dataset.n_rows, n_jobs
     if dataset.schema.is_regression:
-        error = np.average((predict.answers(*rows)[:, 0] - dataset.target) ** 2, weights=dataset.weight)
-        wording, score = _RMSE, number_text(math.sqrt(error), 4)
+        each = (predict.answers(*rows)[:, 0] - dataset.target) ** 2
     else:
-        right = np.average(predict.labels(*rows) == dataset.target, weights=dataset.weight)
-        wording, score = _ACCURACY, percent_text(float(right), 1)
+        each = predict.labels(*rows) == dataset.target
+    if dataset.weight is None:
+        return np.array([each.sum(), dataset.n_rows], np.float64)
+    return np.array([(each * dataset.weight).sum(), dataset.weight.sum()])
+
+
+def training_score_text(fitted: Fitted, mean: float, lang: str) -> str:
+    """`mean` is the first of `score_sums` over the second."""
+    if fitted.tree.schema.is_regression:
+        wording, score = _RMSE, number_text(math.sqrt(mean), 4)
+    else:
+        wording, score = _ACCURACY, percent_text(mean, 1)
     return wording(lang, algorithm=ALGORITHM_NAMES[fitted.recipe.algorithm], score=score) + _CAUTION(lang)

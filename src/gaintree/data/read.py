@@ -93,14 +93,17 @@ def _texts(values: object) -> tuple[str, ...]:
 
 
 def read_cells(
-    path: FilePath, options: ReadOptions, expected: Collection[str] = (), as_typed: bool = False
+    path: FilePath | RawTable, options: ReadOptions, expected: Collection[str] = (), as_typed: bool = False
 ) -> RawTable:
     """A file's cells under their names. `expected` names help to find the header and the sheet.
 
     `as_typed` keeps text cells exactly as they are in the file, and the rows whose cells are all empty.
+    Cells that have been read already, such as a part of a large file, are given back as they are.
     """
+    if isinstance(path, RawTable):
+        return path
     source = open_source(path)
-    form = _format_of(source)
+    form = format_of(source)
     if options.sheet is not None and form != "workbook":
         raise GaintreeError(f"{source.name} is not a workbook, so it has no sheets. Leave out --sheet.")
     if form == "parquet":
@@ -122,7 +125,7 @@ def read_cells(
     return table
 
 
-def _format_of(source: Source) -> str:
+def format_of(source: Source) -> str:
     """Content decides before the name does: exports often call a text file `.xls`."""
     head = source.head.removeprefix(b"\xef\xbb\xbf").lstrip()
     if not head:

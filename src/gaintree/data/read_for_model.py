@@ -27,15 +27,17 @@ class NewRows:
     summary: str
 
 
-def read_new_rows(path: FilePath, schema: Schema, options: ReadOptions, habits: FileHabits) -> NewRows:
+def read_new_rows(
+    path: FilePath | RawTable, schema: Schema, options: ReadOptions, habits: FileHabits
+) -> NewRows:
     """The rows to predict, every one of them and in order."""
     table = read_cells(path, options, [column.name for column in schema.columns], as_typed=True)
-    inputs = _inputs(ColumnReader(table, options, habits), schema, _places(table, schema))
+    inputs = read_inputs(ColumnReader(table, options, habits), schema)
     return NewRows(table, inputs, f"Read {origin(table)}: {counted(table.cells.height, 'row')}.")
 
 
 def read_labelled(
-    path: FilePath, schema: Schema, options: ReadOptions, habits: FileHabits, roles: Roles
+    path: FilePath | RawTable, schema: Schema, options: ReadOptions, habits: FileHabits, roles: Roles
 ) -> tuple[Dataset, str]:
     """The rows that have a target, encoded in the model's terms, and a line that says what was read."""
     table = read_cells(path, options, [column.name for column in schema.columns], as_typed=True)
@@ -88,6 +90,10 @@ def _places(table: RawTable, schema: Schema) -> dict[str, str]:
             others = [other for other in names if other not in at_fit and other != schema.target]
             raise no_such_column(name, others or names, "the model was fitted on")
     return {name: place for name, place in found.items() if place}
+
+
+def read_inputs(reader: ColumnReader, schema: Schema) -> pl.DataFrame:
+    return _inputs(reader, schema, _places(reader.table, schema))
 
 
 def _inputs(reader: ColumnReader, schema: Schema, places: dict[str, str]) -> pl.DataFrame:

@@ -7,6 +7,7 @@ import polars as pl
 
 from gaintree.data.dataset import Dataset
 from gaintree.data.encode import encode_training
+from gaintree.data.files.convert import Style
 from gaintree.data.files.kinds import ColumnReader
 from gaintree.data.files.options import ReadOptions, pick_column, pick_columns
 from gaintree.data.files.raw import RawTable, counted, listed, note
@@ -15,10 +16,14 @@ from gaintree.data.read import NOT_A_NUMBER, FilePath, read_cells, tell_bare_na,
 from gaintree.data.task import is_regression
 from gaintree.errors import GaintreeError
 from gaintree.fitted import FileHabits
-from gaintree.schema import Kind
+from gaintree.schema import Kind, Schema
 
 _SERIAL_DAYS = 36_526, 51_136  # the years 2000 to 2039, as Excel counts days
 _KIND_NAMES = {Kind.DATETIME: "date and time"}
+
+
+class NoTargetError(GaintreeError):
+    """No row has a value for the target."""
 
 
 @dataclass(frozen=True)
@@ -37,10 +42,11 @@ class TrainingFile:
     names: list[str]  # of all the file's columns
     habits: FileHabits
     summary: str  # one line that says what was read
+    styles: dict[str, Style]  # of the text columns that were read as numbers or dates
 
 
 def read_training(
-    path: FilePath,
+    path: FilePath | RawTable,
     options: ReadOptions,
     roles: Roles,
     *,
@@ -52,7 +58,7 @@ def read_training(
     names = table.cells.columns
     ignored = pick_columns(options.ignore, names, "--ignore")
     weight = None if roles.weight is None else pick_column(roles.weight, names, "--weight")
-    target = _target_name(table, roles, [*ignored, weight])
+    target = target_name(table, roles, [*ignored, weight])
     declared = pick_columns(options.categorical, names, "--categorical")
     all_rows = table.cells.height
     table = with_target(table, target, options, FileHabits(), keeps_words=target in declared)
@@ -77,12 +83,13 @@ def read_training(
         n_jobs=n_jobs,
     )
     habits = FileHabits(options.na_values, *reader.habits())
-    return TrainingFile(
-        dataset, names, habits, _summary(table, dataset, empty, all_rows - dataset.n_rows, weight)
+    summary = summary_line(
+        origin(table), dataset.schema, dataset.n_rows, empty, all_rows - dataset.n_rows, weight
     )
+    return TrainingFile(dataset, names, habits, summary, reader.styles)
 
 
-def _target_name(table: RawTable, roles: Roles, spoken_for: list[str | None]) -> str:
+def target_name(table: RawTable, roles: Roles, spoken_for: list[str | None]) -> str:
     names = table.cells.columns
     if table.cells.height == 0:
         raise GaintreeError(
@@ -103,10 +110,10 @@ def _target_name(table: RawTable, roles: Roles, spoken_for: list[str | None]) ->
     return free[-1]
 
 
-def with_target(
-    table: RawTable, target: str, options: ReadOptions, habits: FileHabits, *, keeps_words: bool = False
-) -> RawTable:
-    """The rows that have a target. A word such as NA is no class there, unless `keeps_words`."""
+def lacking_target(
+    table: RawTable, target: str, options: ReadOptions, habits: FileHabits, keeps_words: bool
+) -> tuple[pl.Series, str]:
+    """The rows that have no target, and advice if a word was taken for a gap."""
     cells = table.cells.get_column(target).alias("")
     lacking, advice = cells.is_null(), ""
     if cells.dtype == pl.String:
@@ -119,8 +126,16 @@ def with_target(
             advice = f" {word!r} counts as missing there; if it is a class, pass --categorical {target!r}."
     elif cells.dtype.is_float():
         lacking |= cells.is_nan().fill_null(True)
+    return lacking, advice
+
+
+def with_target(
+    table: RawTable, target: str, options: ReadOptions, habits: FileHabits, *, keeps_words: bool = False
+) -> RawTable:
+    """The rows that have a target. A word such as NA is no class there, unless `keeps_words`."""
+    lacking, advice = lacking_target(table, target, options, habits, keeps_words)
     if len(lacking) and lacking.all():
-        raise GaintreeError(
+        raise NoTargetError(
             f"The target {target!r} has no value in any row of {table.source}. "
             "Name the column to predict with --target."
         )
@@ -179,8 +194,9 @@ def origin(table: RawTable) -> str:
     return f"{Path(table.source).name} ({', '.join(facts)})"
 
 
-def _summary(table: RawTable, dataset: Dataset, empty: list[str], lost: int, weight: str | None) -> str:
-    schema = dataset.schema
+def summary_line(
+    where: str, schema: Schema, n_rows: int, empty: list[str], lost: int, weight: str | None
+) -> str:
     kinds = []
     for kind in Kind:
         if names := [column.name for column in schema.columns if column.kind is kind]:
@@ -189,7 +205,7 @@ def _summary(table: RawTable, dataset: Dataset, empty: list[str], lost: int, wei
     count = len(schema.classes or ())
     task = f"classification, {count:,} class{'es' * (count > 1)}" if count else "regression"
     parts = [
-        counted(dataset.n_rows, "row"),
+        counted(n_rows, "row"),
         f"columns: {', '.join(kinds)}",
         f"target {schema.target} ({task})",
     ]
@@ -202,4 +218,4 @@ def _summary(table: RawTable, dataset: Dataset, empty: list[str], lost: int, wei
         left_out.append(f"{counted(lost, 'row')} with no target")
     if left_out:
         parts.append(f"left out: {', '.join(left_out)}")
-    return f"Read {origin(table)}: {'; '.join(parts)}."
+    return f"Read {where}: {'; '.join(parts)}."

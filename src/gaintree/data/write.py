@@ -21,7 +21,7 @@ from gaintree.data.files.raw import RawTable, note
 from gaintree.data.limits import MAX_SHEET_CELL, MAX_SHEET_COLUMNS, MAX_SHEET_ROWS
 from gaintree.errors import GaintreeError
 
-_SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t", "": ","}
+SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t", "": ","}
 _BATCH_CELLS = 1_000_000
 _FORMULA = r"^\s*[-+=@]|^[\t\r]"
 _SHEET_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
@@ -31,7 +31,7 @@ _SHEET_DATE = re.compile(r"(19|[2-9][0-9])[0-9]{2}-[0-9]{2}-[0-9]{2}( [0-9]{2}:[
 def check_table_path(path: str | os.PathLike[str]) -> str:
     """The file's suffix, if a table can be written in that format."""
     suffix = Path(path).suffix.lower()
-    if suffix not in (*_SEPARATORS, ".xlsx", ".parquet"):
+    if suffix not in (*SEPARATORS, ".xlsx", ".parquet"):
         raise GaintreeError(f"Cannot write {path}: a table's name must end in .csv, .tsv, .xlsx or .parquet.")
     return suffix
 
@@ -57,9 +57,9 @@ def write_table(table: pl.DataFrame, path: str | os.PathLike[str], headings: Seq
             table.write_parquet(content := BytesIO())
             stream.write(content.getbuffer())
             return
-        if not _is_ascii(table, headings):
+        if not is_ascii(table, headings):
             stream.write(codecs.BOM_UTF8)  # without it, Excel assumes the system's own encoding
-        for text in csv_pieces(table, headings, _SEPARATORS[suffix]):
+        for text in csv_pieces(table, headings, SEPARATORS[suffix]):
             stream.write(text.encode())
 
 
@@ -86,7 +86,7 @@ def _flat(column: pl.Series) -> pl.Series:
     return column.cast(pl.String) if column.dtype in (pl.Enum, pl.Categorical) else column
 
 
-def _is_ascii(table: pl.DataFrame, headings: Sequence[str]) -> bool:
+def is_ascii(table: pl.DataFrame, headings: Sequence[str]) -> bool:
     texts = (flat for column in table if (flat := _flat(column)).dtype == pl.String)
     is_plain = all((text.str.len_bytes() == text.str.len_chars()).all() for text in texts)
     return is_plain and "".join(headings or table.columns).isascii()

@@ -1,4 +1,4 @@
-"""Weighing what a chunk's rows bring to each node of a multiway tree, for raising subtrees of a streamed table."""
+"""Weighing what a chunk's rows bring to each node of a multiway tree, for raising its subtrees."""
 
 from gaintree.kernels.jit import Cells, cell, kernel, struct
 from gaintree.kernels.route import Routes, branch_of

@@ -112,7 +112,7 @@ def _cost_with(rules: Rules, weight: float, folded: float, own: float, added: fl
 
 @jitable
 def _bound_classes(rules: Rules, scratch: Scratch, inside: Floats, width: int) -> float:
-    """For many classes. Costs are concave, so a row adds at least its share of what a group of its like would."""
+    """For many classes. Costs are concave, so a row adds at least its share of a group of its like."""
     criterion, logs, left, whole = rules.criterion, rules.logs, scratch.left, scratch.whole
     weight, left_weight = weight_of(criterion, inside, width), weight_of(criterion, left, width)
     right_weight = scratch.whole_weight - left_weight - weight

@@ -117,7 +117,7 @@ def count_column(tally: Tally, column: int) -> None:
 
 @jitable
 def _last_not_above(probes: Probes, probe: int, value: float) -> int:
-    """The last probe of the same cell that starts at or below the value, by steps that double and then halve."""
+    """The last probe of the same cell that starts at or below the value, by steps that double, then halve."""
     own_cell, step, widening = probes.cell_of[probe], 1, True
     while step:
         ahead = probe + step

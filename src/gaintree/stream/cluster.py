@@ -1,4 +1,4 @@
-"""The runner for a Dask cluster. Dask places the tasks, keeps their results, and repeats what a lost worker held."""
+"""The runner for a Dask cluster. Dask places the tasks, keeps their results, and redoes what is lost."""
 
 import logging
 import os

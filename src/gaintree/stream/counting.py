@@ -1,4 +1,4 @@
-"""What one chunk adds to the nodes being searched. Chunks of a file and partitions on a cluster share this."""
+"""What one chunk adds to the nodes being searched, be it part of a file or a partition on a cluster."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -15,7 +15,7 @@ from gaintree.schema import Schema
 from gaintree.stream.chunks import Binned, dataset_of
 from gaintree.stream.moments import Moments, measure
 from gaintree.stream.survey import Raw, Sized
-from gaintree.tree import SPREAD, Floats, Ints, Offsets, Tree
+from gaintree.tree import SPREAD, Flags, Floats, Ints, Offsets, Tree
 
 _SPREAD_ROWS_AT_ONCE = 1 << 14
 
@@ -85,6 +85,18 @@ class Members(Sized):
     moments: Moments  # of every node of the frontier
 
 
+def weights_of(chunk: Dataset, class_weight: Floats | None) -> Floats:
+    weight = np.ones(chunk.n_rows) if chunk.weight is None else chunk.weight
+    return weight if class_weight is None else weight * class_weight[chunk.target]
+
+
+def usable_rows(chunk: Dataset, class_weight: Floats | None) -> Flags | slice:
+    """Picks the rows that have weight."""
+    return (
+        slice(None) if chunk.weight is None and class_weight is None else weights_of(chunk, class_weight) > 0
+    )
+
+
 def pieces_in(frontier: Frontier, chunk: Dataset) -> tuple[Ints, Ints, Floats | None, Floats | None]:
     """The row, node, fraction and weight of each piece that has weight. None stands for ones."""
     tree, fraction = frontier.tree, None
@@ -98,9 +110,7 @@ def pieces_in(frontier: Frontier, chunk: Dataset) -> tuple[Ints, Ints, Floats | 
             kept = frontier.place[end] >= 0
             found.append((row[rows[which[kept]]], frontier.place[end[kept]], np.maximum(part[kept], 1e-150)))
         row, node, fraction = map(np.concatenate, zip(*found, strict=True))
-    weight = chunk.weight
-    if frontier.class_weight is not None:
-        weight = frontier.class_weight[chunk.target] * (1.0 if weight is None else weight)
+    weight = chunk.weight if frontier.class_weight is None else weights_of(chunk, frontier.class_weight)
     wanted = node >= 0 if weight is None else (node >= 0) & (weight[row] > 0)
     if not wanted.all():
         kept = np.flatnonzero(wanted)

@@ -114,7 +114,7 @@ def gather(
         # Several tasks for each thread even out the load.
         tasks = list(batches(own_sizes, min(rows_held(table), max(sum(own_sizes) / 16, 20_000))))
         frontier = frontier_of(table, tree, nodes[wave], class_weight)
-        errand = _Errand(table.schema, frontier, [0, *(task.stop for task in tasks)], work, shared)
+        errand = _Errand(table.bare_schema, frontier, [0, *(task.stop for task in tasks)], work, shared)
         ticks = (
             ticker("Sorting rows by node", table.sizes),
             ticker(doing, [sum(own_sizes[task]) for task in tasks]),

@@ -40,7 +40,7 @@ def graft(tree: Tree, at: Offsets, subtrees: Sequence[Tree]) -> tuple[Tree, Offs
 
 
 def rearranged(tree: Tree, stand_in: Offsets, root: int = 0) -> tuple[Tree, Offsets]:
-    """The subtree at `root`, with each node replaced by its stand-in's subtree, and its nodes' old indexes."""
+    """The subtree at `root`, with each node replaced by its stand-in, and its nodes' old indexes."""
     order = level_order(tree.first_child, tree.n_children, stand_in, stand_in[root])
     return tree.take(order, ~tree.is_leaf[order]), order
 

@@ -106,7 +106,7 @@ class Groups:
         return source, Groups(self.layout, self.cell[chosen[source]], sums, low[filled], high[filled])
 
     def listed(self, chosen: Offsets, run: Pass[Any]) -> tuple[Offsets, "Groups"]:
-        """A group for each distinct value in the chosen groups, and the position among those of its source."""
+        """Each distinct value in the chosen groups: its source's position among them, and a group."""
         found = run(list_chunk, list.__add__, self._ranges(chosen, None))
         counts, source, value = map(np.concatenate, zip(*found, strict=True))
         del found

@@ -1,4 +1,4 @@
-"""Growing a tree from a streamed table: the top by count tables, and nodes that fit by the in-memory engine."""
+"""Growing a tree from a streamed table: the top by count tables, and nodes that fit in memory."""
 
 import heapq
 import itertools
@@ -16,13 +16,15 @@ from gaintree.grow.preparation import rules_for
 from gaintree.grow.thresholds import data_thresholds, thresholds_for
 from gaintree.kernels import state
 from gaintree.predict import recount
+from gaintree.stream.counting import usable_rows
 from gaintree.stream.gathering import PIECES_A_ROW, batches, frontier_of, gather, rows_held
 from gaintree.stream.grafting import grafted_order
 from gaintree.stream.memory import size_text
+from gaintree.stream.moments import SQUARES, Moments
 from gaintree.stream.search import Bud, Request, Split, search
 from gaintree.stream.setup import Setup
 from gaintree.stream.table import StreamedTable
-from gaintree.tree import MEAN, VARIANCE, Flags, Floats, Tests, Tree
+from gaintree.tree import MEAN, VARIANCE, WEIGHT, Flags, Floats, Ints, Tests, Tree
 
 # Moving and sorting a node's rows costs about as much as counting them at this many levels, so long as
 # the nodes at the last of them still have many rows for each bin.
@@ -40,17 +42,28 @@ def grow_streamed(setup: Setup, n_rows: int, mean: float) -> Tree:
     records = top.finish()
     tests = replace(records.tests, threshold=_thresholds(setup, records.table))
     tree = tree_of_records(setup.table.schema, setup.settings, records.table, tests, setup.scale)
-    return tree if setup.settings.class_weight is None else recounted(setup.table, tree)
+    return tree if setup.settings.class_weight is None else recount_streamed(setup.table, tree)
 
 
-def recounted(table: StreamedTable, tree: Tree) -> Tree:
-    """A classification tree with the counts of the data as it is, free of class weights."""
-    counts = table.total("Counting", _recount, np.add, replace(tree, schema=table.bare_schema))
-    return replace(tree, rows=counts[:, 0].copy(), stats=counts[:, 1:].copy())
+def recount_streamed(table: StreamedTable, tree: Tree) -> Tree:
+    """The tree with the `rows` and `stats` of this table as it is, free of class weights."""
+    found = table.total("Counting", _recount, Moments.__add__, replace(tree, schema=table.bare_schema))
+    stats = found.stats
+    if found.regression:
+        stats = stats[:, : VARIANCE + 1].copy()
+        np.divide(
+            found.stats[:, SQUARES], stats[:, WEIGHT], out=stats[:, VARIANCE], where=stats[:, WEIGHT] > 0
+        )
+    return replace(tree, rows=found.rows, stats=stats)
 
 
-def _recount(tree: Tree, chunk: Dataset) -> Floats:
-    return np.column_stack(recount(tree, chunk))
+def _recount(tree: Tree, chunk: Dataset) -> Moments:
+    rows, stats = recount(tree, chunk)
+    if regression := tree.schema.is_regression:
+        stats = np.column_stack(
+            [stats[:, :VARIANCE], stats[:, VARIANCE] * stats[:, WEIGHT], np.zeros(len(rows))]
+        )
+    return Moments(np.zeros(len(rows), np.int64), rows, stats, regression)
 
 
 class _Top:
@@ -133,7 +146,7 @@ class _Top:
         if node_bytes > 4 * budget.table_bytes:
             raise GaintreeError(
                 f"The count table of one node takes {size_text(node_bytes)}, which is too much for a memory "
-                f"limit of {size_text(budget.limit)}. Raise the limit, or leave out the columns with the most levels."
+                f"limit of {size_text(budget.limit)}. Raise it, or leave out the columns with most levels."
             )
         requests = sorted(requests, key=lambda request: not request.allowed.any())
         doing = f"Level {next(self._rounds)}"
@@ -225,19 +238,19 @@ def _thresholds(setup: Setup, table: Floats) -> Floats:
     )
     thresholds = np.full(len(table), np.nan)
     if setup.settings.c45 and len(cuts):
-        job = column, low, high, setup.gaps
+        job = column, low, high, setup.gaps, setup.settings.class_weight
         thresholds[cuts] = setup.table.total("Placing thresholds", _data_thresholds, np.maximum, job)
     else:
         thresholds[cuts] = thresholds_for(setup.table.schema.columns, column, low, high)
     return thresholds
 
 
-def _data_thresholds(job: tuple[Floats, Floats, Floats, Floats], chunk: Dataset) -> Floats:
+def _data_thresholds(job: tuple[Ints, Floats, Floats, Floats, Floats | None], chunk: Dataset) -> Floats:
     """C4.5's thresholds by one chunk's values. The greatest over the chunks are those of the table."""
-    column, low, high, gaps = job
-    thresholds = np.empty(len(column))
+    column, low, high, gaps, class_weight = job
+    thresholds, usable = np.empty(len(column)), usable_rows(chunk, class_weight)
     for index in np.unique(column).tolist():
         values, at = chunk.columns[index], column == index
-        ascending = np.append(-np.inf, np.sort(values if chunk.weight is None else values[chunk.weight > 0]))
+        ascending = np.append(-np.inf, np.sort(values[usable]))
         thresholds[at] = data_thresholds(ascending, low[at], high[at], gaps[index])
     return thresholds

@@ -2,11 +2,14 @@
 
 from gaintree.data.dataset import Dataset
 from gaintree.errors import GaintreeError
-from gaintree.fitted import Fitted
-from gaintree.learn import check_validation, prune_by_validation, prune_grown
+from gaintree.fitted import Fitted, SizeCurve
+from gaintree.learn import check_validation, learn, prune_by_validation, prune_grown
+from gaintree.parameters import is_set
 from gaintree.plan import make_plan, note_rescaling
 from gaintree.prune.futile import collapse_futile
 from gaintree.recipe import Recipe
+from gaintree.stream.auto import learn_auto_streamed
+from gaintree.stream.gathering import rows_held
 from gaintree.stream.growth import grow_streamed
 from gaintree.stream.raising import prune_streamed
 from gaintree.stream.setup import Setup, take_census
@@ -30,20 +33,35 @@ def check_streamable(recipe: Recipe, command_line: bool = False) -> None:
     ):
         if (value := getattr(recipe, name)) in refused:
             raise needs_memory(f"--{name} {value}" if command_line else f"{name}={value!r}", instead)
+    if is_set(recipe, "cv_folds"):
+        instead = "Leave it out, and Auto chooses its size on rows that it holds out."
+        raise needs_memory("--cv-folds" if command_line else "cv_folds", instead)
+
+
+def _learn_whole(job: tuple[Recipe, Dataset | None], rows: Dataset) -> Fitted:
+    return learn(rows, *job)
 
 
 def learn_streamed(table: StreamedTable, recipe: Recipe, validation: Dataset | None = None) -> Fitted:
     """What `learn` would give with the whole table in memory."""
     check_validation(recipe, validation)
+    if recipe.algorithm == "auto" and table.n_rows <= rows_held(table):
+        return table.on_all_rows(_learn_whole, (recipe, validation))
     census, mean = take_census(table)
     plan = make_plan(recipe, table.schema, census)
     note_rescaling(plan)
-    tree = grow_streamed(Setup.of(table, plan.settings, census), census.n_rows, mean)
-    if recipe.algorithm == "c45" and recipe.prune and validation is None:
-        keep_root, class_weight = recipe.first_split is not None, plan.settings.class_weight
-        tree = prune_streamed(table, collapse_futile(tree), recipe.confidence, class_weight, keep_root)
-        return Fitted(plan.answer(tree), recipe)
-    tree, curve = prune_grown(tree, plan)
+    curve: SizeCurve | None = None
+    if recipe.algorithm == "auto":
+        tree, curve = learn_auto_streamed(table, plan)
+    else:
+        tree = grow_streamed(Setup.of(table, plan.settings, census), census.n_rows, mean)
+        if recipe.algorithm == "c45" and recipe.prune and validation is None:
+            keep_root, class_weight = recipe.first_split is not None, plan.settings.class_weight
+            tree = plan.answer(
+                prune_streamed(table, collapse_futile(tree), recipe.confidence, class_weight, keep_root)
+            )
+        else:
+            tree, curve = prune_grown(tree, plan)
     if validation is None:
         return Fitted(tree, recipe, curve)
     return prune_by_validation(tree, plan, validation, table.n_rows)

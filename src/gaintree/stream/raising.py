@@ -1,7 +1,7 @@
 """C4.5's error-based pruning, with subtree raising, for a streamed table.
 
 A node is judged once its children have been. Subtrees whose rows fit in memory go to the in-memory pruner.
-For the larger nodes above them, trying out the heaviest branch with all the node's rows is a pass over the table.
+For the larger nodes above them, trying out the heaviest branch with all the node's rows takes a pass.
 """
 
 from dataclasses import dataclass, replace
@@ -13,9 +13,10 @@ from gaintree.kernels import feed, raising
 from gaintree.kernels.jit import Cells
 from gaintree.predict import routes_of, sum_up
 from gaintree.prune.error_based import estimated_errors, prune_by_error
+from gaintree.stream.counting import weights_of
 from gaintree.stream.gathering import gather, rows_held
 from gaintree.stream.grafting import graft, rearranged, with_branches
-from gaintree.stream.growth import recounted
+from gaintree.stream.growth import recount_streamed
 from gaintree.stream.table import StreamedTable
 from gaintree.tree import Flags, Floats, Offsets, Tree
 
@@ -38,18 +39,13 @@ class _Fed:
         return _Fed(*sums, strays=np.union1d(self.strays, other.strays))  # type: ignore[misc]
 
 
-def _weights(rows: Dataset, class_weight: Floats | None) -> Floats:
-    weight = np.ones(rows.n_rows) if rows.weight is None else rows.weight
-    return weight if class_weight is None else weight * class_weight[rows.target]
-
-
 def _feed_chunk(job: tuple[Tree, Floats | None, float], chunk: Dataset) -> _Fed:
     tree, class_weight, steps = job
     n_nodes, n_rows = tree.n_nodes, chunk.n_rows
     found = feed.Feed(
         cells=Cells(chunk.columns),
         target=chunk.target,
-        weight=_weights(chunk, class_weight),
+        weight=weights_of(chunk, class_weight),
         n_classes=tree.value.shape[1],
         size=np.zeros(n_nodes, np.int64),
         known=np.zeros(n_nodes),
@@ -73,9 +69,8 @@ def _prune_subtree(
     job: tuple[float, Floats | None], order: tuple[Tree, bool], rows: Dataset, fractions: Floats | None
 ) -> Tree:
     (confidence, class_weight), (tree, keep_root) = job, order
-    rows = replace(rows, weight=_weights(rows, class_weight) * (1.0 if fractions is None else fractions))
-    pruned = prune_by_error(replace(tree, schema=rows.schema), rows, confidence, None, keep_root)
-    return replace(pruned, schema=tree.schema)
+    rows = replace(rows, weight=weights_of(rows, class_weight) * (1.0 if fractions is None else fractions))
+    return prune_by_error(tree, rows, confidence, None, keep_root)
 
 
 class _Pruner:
@@ -210,4 +205,4 @@ def prune_streamed(
     if tree.n_nodes == 1:
         return tree
     pruned = _Pruner(table, confidence, class_weight, keep_root).prune(tree)
-    return pruned if table.unit and class_weight is None else recounted(table, pruned)
+    return pruned if table.unit and class_weight is None else recount_streamed(table, pruned)

@@ -1,4 +1,4 @@
-"""Searching some nodes at once: count their rows into bins, and refine until the engine's choice is certain."""
+"""Searching some nodes at once: count their rows into bins, and refine until the choice is certain."""
 
 import itertools
 import math
@@ -73,7 +73,10 @@ def search(setup: Setup, frontier: Frontier, requests: Sequence[Request], doing:
         )
 
     moments, counts = run(count_chunk, add_counts, layout)
-    groups, desk = Groups.of_table(table, layout, counts), _Desk(setup, layout, requests, moments)
+    if moments.regression and not layout.poisson and _recentred(buds[: layout.n_nodes], moments):
+        return search(setup, frontier, requests, doing)
+    groups = Groups.of_table(table, layout, counts)
+    desk = _Desk(setup, layout, requests, moments, _sums_by_node(layout, counts))
     del counts
     waiting = []
     for position, request in enumerate(requests):
@@ -96,10 +99,28 @@ def search(setup: Setup, frontier: Frontier, requests: Sequence[Request], doing:
             )
 
 
+def _recentred(buds: Sequence[Bud], moments: Moments) -> bool:
+    """Move each centre that lies so far from its node's targets that sums about it would lose them."""
+    moved = False
+    for bud, (weight, mean, squares, _) in zip(buds, moments.stats.tolist(), strict=False):
+        if 0 < 100 * squares < weight * (mean - bud.centre) ** 2:
+            bud.centre, moved = mean, True
+    return moved
+
+
+def _sums_by_node(layout: Layout, counts: Any) -> Floats:
+    """In regression, each node's sum of targets as the table has it, which is that over any one column."""
+    sums = counts[: layout.first_cell[1], 1] if layout.schema.is_regression else np.zeros(0)
+    return sums.reshape(-1, layout.n_bins[0]).sum(axis=1)
+
+
 class _Desk:
     """Puts one node at a time before the engine."""
 
-    def __init__(self, setup: Setup, layout: Layout, requests: Sequence[Request], moments: Moments) -> None:
+    def __init__(
+        self, setup: Setup, layout: Layout, requests: Sequence[Request], moments: Moments, sums: Floats
+    ) -> None:
+        self._sums = sums
         self.setup, self.layout, self.requests, self.moments = setup, layout, requests, moments
         self.n_cuts: dict[int, float] = {}  # by line, where they have been counted
         self.uncounted: dict[int, float] = {}  # by line: the weight that each side of a cut needs
@@ -130,7 +151,7 @@ class _Desk:
             node.width, node.total_weight = 2, stats[WEIGHT]
             node.cost = max(stats[DEVIANCE], 0.0) if poisson else squares
             self._present[:] = 0, 1
-            node.totals[:] = stats[WEIGHT], stats[WEIGHT] * (stats[MEAN] - (0.0 if poisson else bud.centre))
+            node.totals[:] = stats[WEIGHT], self._sums[position] if position < len(self._sums) else 0.0
             record[state.STATS :][[WEIGHT, MEAN, VARIANCE]] = (
                 stats[WEIGHT],
                 stats[MEAN],

@@ -11,7 +11,7 @@ from gaintree.grow.grower import unusable_first_column
 from gaintree.grow.preparation import c45_gap, many_valued, rules_for, scale_for
 from gaintree.kernels.state import Rules, Source
 from gaintree.plan import Census
-from gaintree.stream.counting import Layout
+from gaintree.stream.counting import Layout, usable_rows
 from gaintree.stream.moments import SQUARES, Moments, measure
 from gaintree.stream.table import StreamedTable
 from gaintree.tree import MEAN, WEIGHT, Floats
@@ -22,10 +22,14 @@ def target_scale(table: StreamedTable) -> float:
 
 
 def _moments_of(scale: float, chunk: Dataset) -> Moments:
-    kept = slice(None) if chunk.weight is None else chunk.weight > 0
+    kept = usable_rows(chunk, None)
     target, n_classes = chunk.target[kept], len(chunk.schema.classes or ())
     weight, node = None if chunk.weight is None else chunk.weight[kept], np.zeros(len(target), np.int32)
     return measure(1, n_classes, node, target if n_classes else target / scale, None, weight, False)
+
+
+def _class_rows(_: None, chunk: Dataset) -> Floats:
+    return np.bincount(chunk.target, None, len(chunk.schema.classes or ())).astype(np.float64)
 
 
 def take_census(table: StreamedTable) -> tuple[Census, float]:
@@ -36,10 +40,32 @@ def take_census(table: StreamedTable) -> tuple[Census, float]:
     if n_rows == 0:
         raise GaintreeError("Every sample weight is zero. Give at least one row a positive weight.")
     if not table.schema.is_regression:
-        return Census(n_rows, stats), 0.0
+        rows = None if table.unit else table.total("Summing the target", _class_rows, np.add, None)
+        return Census(n_rows, stats, class_rows=rows), 0.0
     lowest, highest = table.extent[-1].tolist()
     return Census(n_rows, stats[[WEIGHT]], lowest, highest, stats.item(SQUARES) * scale * scale), stats.item(
         MEAN
+    )
+
+
+def _reach(class_weight: Floats | None, chunk: Dataset) -> Floats:
+    """[column, (minus the least, the greatest)] of the finite values in the rows that have weight."""
+    usable = usable_rows(chunk, class_weight)
+    finite = (
+        values[np.isfinite(values)].astype(np.float64) for values in (each[usable] for each in chunk.columns)
+    )
+    return np.array([(-values.min(initial=np.inf), values.max(initial=-np.inf)) for values in finite])
+
+
+def _c45_gaps(table: StreamedTable, settings: Settings) -> Floats:
+    extent = table.extent[:-1]
+    if not table.unit or settings.class_weight is not None:
+        extent = table.total("Measuring the columns", _reach, np.maximum, settings.class_weight) * [-1, 1]
+    return np.array(
+        [
+            0.0 if column.has_levels else c45_gap(ends)
+            for column, ends in zip(table.schema.columns, extent, strict=True)
+        ]
     )
 
 
@@ -62,8 +88,8 @@ class Setup:
         source = prepare(Dataset(schema, blank, target), settings).source
         n_levels = np.array([len(column.levels) for column in schema.columns])
         source.level_start[1:] = np.cumsum((n_levels + 1) * source.unordered)
-        source.many_valued[:] = many_valued(n_levels, table.n_rows)
-        gaps = np.array([c45_gap(extent) if settings.c45 else 0.0 for extent in table.extent[:-1]])
+        source.many_valued[:] = many_valued(n_levels, max(census.totals.sum(), census.n_rows))
+        gaps = _c45_gaps(table, settings) if settings.c45 else np.zeros(len(n_levels))
         weight = float(
             (census.totals * (1.0 if settings.class_weight is None else settings.class_weight)).sum()
         )

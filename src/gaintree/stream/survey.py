@@ -1,4 +1,4 @@
-"""The first pass over a table: each chunk as arrays, and from all the chunks the columns' kinds and levels."""
+"""The first pass over a table: each chunk as arrays, and from them all the columns' kinds and levels."""
 
 import pickle
 from collections import Counter
@@ -125,7 +125,8 @@ def scan_chunk(wanted: Wanted, part: str, chunk: Any | Callable[[], Any]) -> Raw
         for name in (*wanted.features, wanted.target):
             cells = target if name == wanted.target else from_column(column(name))
             cells = cells if rows is None else cells.take(rows)
-            cells = as_coded(cells) if name in wanted.as_levels else settle(cells, name)
+            if name != wanted.target:
+                cells = as_coded(cells) if name in wanted.as_levels else settle(cells, name)
             found.append(_levels(part, cells) if isinstance(cells, Coded) else _numbers(part, name, cells))
     seen, arrays, levels = zip(*found, strict=True)
     if len(seen[-1].counts) > MAX_CLASSES and not seen[-1].declared:

@@ -85,8 +85,9 @@ class StreamedTable:
 
     @cached_property
     def bare_schema(self) -> Schema:
-        """The schema as routing needs it. Levels can be many, and would be sent out with every pass."""
-        return replace(self.schema, columns=tuple(Column("", column.kind) for column in self.schema.columns))
+        """The schema with a range in place of each list of levels, which would be sent out with every pass."""
+        columns: Any = [("", column.kind, range(len(column.levels))) for column in self.schema.columns]
+        return replace(self.schema, columns=tuple(Column(*column) for column in columns))
 
     def total(
         self,
@@ -100,7 +101,7 @@ class StreamedTable:
         return self.runner.total(_on_dataset, merge, self.chunks, job, ticker(doing, self.sizes))
 
     def hold_out(self, share: float, seed: int) -> tuple["StreamedTable", "StreamedTable"]:
-        """The table without a share of its rows, and those rows. They are drawn by their place in the table."""
+        """The table without a share of its rows, and those rows, which are drawn by their place in it."""
         firsts = np.cumsum([0, *self.sizes]).tolist()
         inputs = [(weight, *firsts[at : at + 2]) for at, (_, _, weight) in enumerate(self.chunks)]
 
@@ -112,6 +113,14 @@ class StreamedTable:
             )
 
         return part(False), part(True)
+
+    def on_all_rows(self, work: Callable[[Any, Dataset], Result], shared: Any) -> Result:
+        """`work(shared, rows)` as one task that has all the rows in memory."""
+        ticks = ticker("Collecting", self.sizes), ticker("Learning", [self.n_rows])
+        job = self.bare_schema, _as_list, None
+        return self.runner.shuffle(
+            _on_dataset, _on_joined, self.chunks, job, [(self.schema, work, shared)], ticks
+        )[0]
 
     def collect(self) -> Dataset:
         """All the rows, in memory."""
@@ -127,6 +136,13 @@ def _on_dataset(
 ) -> Result:
     schema, work, shared = job
     return work(shared, dataset_of(schema, raw, binned, weight))
+
+
+def _on_joined(_: Any, order: tuple[Schema, Callable[..., Result], Any], parts: list[Dataset]) -> Result:
+    schema, work, shared = order
+    rows = join_datasets(schema, parts)
+    parts.clear()
+    return work(shared, rows)
 
 
 def _as_list(_: None, chunk: Dataset) -> list[Dataset]:
@@ -175,7 +191,7 @@ def _classes(wanted: Wanted, survey: Survey) -> tuple[Level, ...] | None:
 def settle_table(
     scanned: Scanned, left_out: Sequence[LeftOut], respelt: Mapping[str, Mapping[Level, Level]] | None = None
 ) -> StreamedTable:
-    """Fix the schema, and code and bin the chunks by it. `respelt` has, by column, levels to read as others."""
+    """Fix the schema, and code and bin the chunks. `respelt` has, by column, levels to read as others."""
     runner, wanted, survey, respelt = scanned.runner, scanned.wanted, scanned.survey, respelt or {}
     if count := survey.n_without_target:
         note(f"Left out {count:,} row{'s' * (count > 1)} with no value for the target {wanted.target!r}.")

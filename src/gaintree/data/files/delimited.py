@@ -23,18 +23,22 @@ _Cells = tuple[pl.DataFrame, pl.Series]  # and the rows' numbers
 
 
 def read_delimited(
-    source: Source, options: ReadOptions, expected: Collection[str] = (), as_typed: bool = False
+    source: Source,
+    options: ReadOptions,
+    expected: Collection[str] = (),
+    as_typed: bool = False,
+    known: Layout | None = None,
 ) -> RawTable:
     """`as_typed` keeps every cell as text, and the rows whose cells are all empty."""
     is_large, tried = len(source.head) == HEAD_BYTES, False
     if is_large and (head := utf8_head(source, options)):
-        layout = sniff_layout(head, source.name, options, expected)
+        layout = known or sniff_layout(head, source.name, options, expected)
         if table := _read_quickly(source, head, layout, options, as_typed):
             return table
         tried = True
     text, encoding = decode(source.read(), options.encoding, source.name)
     head = _whole_lines(text)
-    layout = sniff_layout(head, source.name, options, expected)
+    layout = known or sniff_layout(head, source.name, options, expected)
     if is_large and not (tried and encoding == "UTF-8"):
         content = text.encode(errors="replace")
         if table := _read_quickly(replace(source, content=content), head, layout, options, as_typed):
@@ -77,7 +81,7 @@ def _read_quickly(
         empty = empty_rows(cells)
         if as_typed and len(empty):
             return None  # Polars cannot tell a blank line from a row of missing values
-        rows = numbered(layout.header.start + 1, cells.height)
+        rows = numbered(layout.header.start + layout.skipped + 1, cells.height)
         table = RawTable(source.name, "UTF-8", cells, rows, layout.header, layout.separator, layout.gaps)
         return without_rows(replace(table, decimal=attempt.decimal), empty)
     return None
@@ -90,7 +94,7 @@ def _records(text: str, layout: Layout, source: str) -> list[list[str]]:
         pass
     # A quote is out of place. That is harmless unless it swallows a line end.
     records = list(csv_reader(text + "\n", layout.separator, layout.spaced))
-    for number, record in enumerate(records, 1):
+    for number, record in enumerate(records, layout.skipped + 1):
         if any("\n" in cell or "\r" in cell for cell in record):
             raise GaintreeError(
                 f"In {source}, a quotation mark in row {number} or after it is not closed. "
@@ -104,7 +108,7 @@ def _read_carefully(text: str, layout: Layout, source: str, as_typed: bool) -> _
     records = _records(text, layout, source)
     kept: dict[int, list[str]] = {}
     short, empty_run = [], []
-    for number, record in enumerate(islice(records, start, None), start + 1):
+    for number, record in enumerate(islice(records, start, None), start + layout.skipped + 1):
         if not any(cell.strip(PADDING) for cell in record):
             if not as_typed or (width > 1 and len(record) < 2):
                 continue
@@ -123,7 +127,7 @@ def _read_carefully(text: str, layout: Layout, source: str, as_typed: bool) -> _
     # Spreadsheets pad a table with runs of bare separators, and editors with blank lines.
     if len(empty_run) < len(kept):
         for number in empty_run:
-            if (len(empty_run) > 1) if width > 1 else not records[number - 1]:
+            if (len(empty_run) > 1) if width > 1 else not records[number - layout.skipped - 1]:
                 del kept[number]
     if short:
         note(

@@ -12,7 +12,7 @@ from gaintree.data.files.dates import DateStyle
 from gaintree.data.files.numbers import NumberStyle
 from gaintree.data.files.options import ReadOptions
 from gaintree.data.files.raw import RawTable, counted, listed, note
-from gaintree.data.files.words import GAPS, alike_levels, are_one_word, is_gap_word, trim
+from gaintree.data.files.words import GAPS, alike_levels, are_one_word, is_gap_word, trim, usual_spellings
 from gaintree.errors import GaintreeError
 from gaintree.threads import in_parallel, thread_count
 
@@ -98,6 +98,17 @@ class ColumnReader:
             raise GaintreeError(f"{name!r} must hold dates, but {self._quote(name, unread)}. {fix}")
         return values
 
+    def as_styled(self, name: str, style: Style) -> pl.Series:
+        """A text column in the style that the file's earlier rows have shown."""
+        values, unread = convert(self.cells(name), style, self.gaps)
+        if len(unread):
+            raise GaintreeError(
+                f"{name!r} holds {'numbers' if isinstance(style, NumberStyle) else 'dates'}, but "
+                f"{self._quote(name, unread)}. Correct it, or name it in --na-values if it marks a missing "
+                f"value, or pass --categorical {name!r} if the column holds levels."
+            )
+        return values
+
     def as_levels(self, name: str, known: Collection[object] = ()) -> pl.Series:
         """The column with each distinct cell a level of its own. A `known` level is never a gap."""
         cells = self.cells(name)
@@ -121,11 +132,7 @@ class ColumnReader:
             self.holding_na.add(name)
         if not (groups := alike_levels(levels)):
             return cells
-        counts = dict(cells.value_counts().iter_rows())
-        merged = {}
-        for group in groups:
-            usual = max(reversed(group), key=counts.__getitem__)
-            merged.update({text: usual for text in group if text != usual and are_one_word(group)})
+        merged = usual_spellings(groups, dict(cells.value_counts().iter_rows()))
         if apart := [group for group in groups if not are_one_word(group)]:
             self._tell(
                 name, f"In {name!r}, {listed(apart[0])} differ only in letter case and are kept apart."

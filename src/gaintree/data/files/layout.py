@@ -23,6 +23,7 @@ class Layout:
     lines_above: int  # lines of text before the first row of data
     spaced: bool  # spaces stand between a separator and a quote
     gaps: tuple[str, ...]
+    skipped: int = 0  # rows of data that are not in the text, when it is a later part of a file
 
 
 def sniff_layout(head: str, source: str, options: ReadOptions, expected: Collection[str] = ()) -> Layout:

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from io import BytesIO
 from pathlib import Path
+from types import ModuleType
 
 from gaintree.data.limits import MAX_UNPACKED_BYTES
 from gaintree.errors import GaintreeError
@@ -42,7 +43,7 @@ def open_source(path: str | os.PathLike[str]) -> Source:
         raise GaintreeError(f"Give the path of a file to read, not a {type(path).__name__}.")
     name = "standard input" if path == "-" else os.fspath(path)
     content: Path | bytes
-    with _explaining(name):
+    with explaining(name):
         if path == "-":
             content = sys.stdin.buffer.read()
         else:
@@ -56,7 +57,7 @@ def open_source(path: str | os.PathLike[str]) -> Source:
 
 
 @contextmanager
-def _explaining(name: str) -> Iterator[None]:
+def explaining(name: str) -> Iterator[None]:
     try:
         yield
     except FileNotFoundError:
@@ -72,13 +73,14 @@ def _explaining(name: str) -> Iterator[None]:
         raise GaintreeError(f"Cannot read {name}: {error.strerror or error}.") from None
 
 
-def _unpacked(source: Source) -> Source:
-    head = source.head
+def packer_of(head: bytes) -> ModuleType | None:
+    """The module that opens a compressed file which starts so."""
     is_bzip = head.startswith(b"BZh") and head[4:10] == b"1AY&SY"
-    packer = (
-        gzip if head[:2] == b"\x1f\x8b" else lzma if head[:5] == b"\xfd7zXZ" else bz2 if is_bzip else None
-    )
-    if packer is None:
+    return gzip if head[:2] == b"\x1f\x8b" else lzma if head[:5] == b"\xfd7zXZ" else bz2 if is_bzip else None
+
+
+def _unpacked(source: Source) -> Source:
+    if (packer := packer_of(source.head)) is None:
         return source
     unpacked = BytesIO()
     with packer.open(

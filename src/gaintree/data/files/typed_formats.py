@@ -1,6 +1,8 @@
 """Formats that name their columns and give them types: Parquet, JSON Lines and ARFF."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from io import BytesIO
 
 import polars as pl
@@ -13,8 +15,14 @@ from gaintree.errors import GaintreeError
 
 
 def read_parquet(source: Source) -> RawTable:
+    with reading_parquet(source):
+        return typed_table(source, "Parquet", pl.scan_parquet(source.content, glob=False).collect())
+
+
+@contextmanager
+def reading_parquet(source: Source) -> Iterator[None]:
     try:
-        return _table(source, "Parquet", pl.scan_parquet(source.content, glob=False).collect())
+        yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise _damaged(source, "Parquet", error) from None
 
@@ -23,7 +31,7 @@ def read_json(source: Source, options: ReadOptions) -> RawTable:
     text, _ = decode(source.read(), options.encoding, source.name)
     reader = pl.read_json if text.lstrip().startswith("[") else pl.read_ndjson
     try:
-        return _table(source, "JSON Lines", reader(BytesIO(text.encode()), infer_schema_length=None))
+        return typed_table(source, "JSON Lines", reader(BytesIO(text.encode()), infer_schema_length=None))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         if re.match(r'\s*\{\s*"format"\s*:\s*"gaintree', text):
             raise GaintreeError(f"{source.name} is a model, and a table is needed here.") from None
@@ -47,10 +55,10 @@ def read_arff(source: Source, options: ReadOptions) -> RawTable:
         plain = pl.Float64() if declared == "NUMERIC" else pl.String()
         dtype = pl.Enum([*dict.fromkeys(filter(None, declared))]) if isinstance(declared, list) else plain
         columns.append(pl.Series(name, [row[position] for row in parsed["data"]], dtype, strict=False))
-    return _table(source, "ARFF", pl.DataFrame(columns))
+    return typed_table(source, "ARFF", pl.DataFrame(columns))
 
 
-def _table(source: Source, form: str, cells: pl.DataFrame) -> RawTable:
+def typed_table(source: Source, form: str, cells: pl.DataFrame) -> RawTable:
     cells.columns = list(distinct_names(cells.columns))
     return RawTable(source.name, form, cells, numbered(1, cells.height))
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import polars as pl
 
@@ -75,6 +75,15 @@ def are_one_word(spellings: Sequence[str]) -> bool:
     if len(key) < 3 and key not in ("no", "ok", "ja", "si", "sí"):
         return False
     return len(set(key)) > 1 and not any(re.search("[a-z][A-Z]", text) for text in spellings)
+
+
+def usual_spellings(groups: Iterable[Sequence[str]], counts: Mapping[str, int]) -> dict[str, str]:
+    """For each rarer spelling of one word among groups of alike levels, the commonest."""
+    merged = {}
+    for group in filter(are_one_word, groups):
+        usual = max(reversed(group), key=counts.__getitem__)
+        merged.update({text: usual for text in group if text != usual})
+    return merged
 
 
 def match_levels(texts: Iterable[str], levels: Sequence[Level]) -> dict[str, str]:
