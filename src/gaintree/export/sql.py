@@ -201,7 +201,11 @@ class _Query:
     def _output(self, output: int) -> str:
         values = self.tree.value[:, output].tolist()
         whole = self._whole(lambda node: self.speller.double(values[node]))
-        return f"COALESCE({whole},\n    {self._blends[output]})" if self.routing.spreading else whole
+        if not self.routing.spreading:
+            return whole
+        staged = self.engine.without and not self.tree.schema.is_regression
+        blend = f"{_WORKING}p{output}" if staged else self._blends[output]
+        return f"COALESCE({whole},\n    {blend})"
 
     def _decision(self, labels: list[str]) -> tuple[list[dict[str, str]], str]:
         """`Tree.decide`: working columns, each stage using those before it, and the label from them."""

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from fractions import Fraction
+from decimal import Context, Decimal
 from functools import lru_cache
 
 from sqlglot import Dialect, exp
@@ -14,6 +14,7 @@ from gaintree.errors import GaintreeError
 from gaintree.export.times import last_microsecond
 from gaintree.schema import Column, Kind, Level
 
+_DECIMALS = Context()
 _PUNCTUATION = str.maketrans("", "", '."`[]')
 
 
@@ -135,7 +136,8 @@ def _sqlite_double(value: float) -> str:
         sign = " * " if exponent > 0 else " / "
         return f"({sign.join([_sqlite_double(fraction), str(2**rest), *[str(2**62)] * steps])})"
     short = repr(value)
-    exact = abs(Fraction(short) - Fraction(value)) <= 0.48 * math.ulp(math.nextafter(value, 0))
+    error = float(_DECIMALS.subtract(Decimal(short), Decimal.from_float(value)))
+    exact = abs(error) <= 0.48 * math.ulp(math.nextafter(value, 0))
     return short if exact or not value else f"{value:#.18g}"
 
 
