@@ -17,7 +17,10 @@ from pathlib import Path
 import pytest
 
 DOCS = Path(__file__).parents[1] / "docs"
-PAGES = [*sorted(DOCS.glob("tutorial-*.md")), DOCS / "explaining.md"]
+PAGES = [
+    *sorted(DOCS.glob("tutorial-*.md")),
+    *(DOCS / f"{name}.md" for name in ("explaining", "api", "algorithms", "coming-from")),
+]
 BLOCK = re.compile(r"^(?:<!-- file: (\S+) -->\s*)?```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 FLAGS = doctest.ELLIPSIS
 

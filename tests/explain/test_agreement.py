@@ -24,6 +24,7 @@ RECIPES = {
     "cart": (Recipe("cart"), False),
     "cart balanced": (Recipe("cart", class_weight="balanced"), False),
     "cart surrogate": (Recipe("cart", missing="surrogate"), False),
+    "auto": (Recipe("auto", effort=0.25), False),
     "regression": (Recipe("cart"), True),
     "regression surrogate": (Recipe("cart", missing="surrogate"), True),
 }

@@ -130,6 +130,14 @@ def test_each_limit_is_named(melons, options, reason):
     assert reason in steps_of(ID3Classifier(**options), *melons).to_text()
 
 
+def test_auto_names_the_split_that_its_search_chose():
+    X = np.array([[row & 1, row >> 1 & 1] for row in range(80)], float)
+    text = steps_of(gaintree.AutoTreeClassifier(), X, X[:, 0] != X[:, 1]).to_text()
+    root = sections(text)["Node 1: all rows"]
+    assert gains_in(root) == ["0.000", "0.000"]
+    assert "Split on x1 <= 0.5: the search judges a split by the whole subtree" in root
+
+
 def test_rows_that_no_column_separates():
     text = steps_of(ID3Classifier(), [["u"], ["u"]], ["a", "b"]).to_text()
     assert "Leaf a: no column separates its rows. a and b tie, and the first is taken." in text
@@ -143,11 +151,22 @@ def test_a_node_collapsed_by_hand(melons):
 def test_the_cuts_tried_are_listed_as_dates():
     days = pl.DataFrame({"day": [datetime.date(2024, 1, day) for day in (1, 3, 5, 7)]})
     text = steps_of(ID3Classifier(), days, list("aabb")).to_text()
-    assert re.findall(r"^<= (\S+) +(\S+)", text, re.MULTILINE) == [
-        ("2024-01-02", "0.311"),
-        ("2024-01-04", "1.000"),
-        ("2024-01-06", "0.311"),
+    assert re.findall(r"^<= (\S+) +(. / .) +(. / .) +(\S+)", text, re.MULTILINE) == [
+        ("2024-01-02", "1 / 0", "1 / 2", "0.311"),
+        ("2024-01-04", "2 / 0", "0 / 2", "1.000"),
+        ("2024-01-06", "2 / 1", "0 / 1", "0.311"),
     ]
+
+
+def test_the_counts_of_every_cut_give_its_gain():
+    X, y = mixed_table()
+    text = steps_of(CARTClassifier(class_weight={0: 3}), X, y, node=1, decimals=8).to_text()
+    lines = re.findall(r"(?:left|right) +(\S+ / \S+ / \S+) +(\S+ / \S+ / \S+) +(\S+)", text)
+    assert len(lines) > 40
+    for *sides, gain in lines:
+        left, right = (np.array(side.split(" / "), float) for side in sides)
+        cost = [side.sum() - (side**2).sum() / side.sum() for side in (left + right, left, right)]
+        assert (cost[0] - cost[1] - cost[2]) / (left + right).sum() == pytest.approx(float(gain), abs=1e-7)
 
 
 def test_a_narrow_win_gets_the_decimals_that_show_it():

@@ -11,6 +11,7 @@ from gaintree.errors import GaintreeError
 from gaintree.explain.members import Members, check_training_rows
 from gaintree.fitted import Fitted
 from gaintree.grow import Examination, Prepared, Settings, examine, grow, prepare
+from gaintree.grow.preparation import is_known
 from gaintree.learn import learn
 from gaintree.plan import Plan, make_plan, take_census
 from gaintree.progress import report
@@ -63,6 +64,21 @@ class Working:
     decisions: list[Decision]  # every one, shown or not
     depth: int | None  # the levels shown, if there are more
     node: int | None  # the one node shown
+
+
+def sides_of_cut(
+    working: Working, step: NodeStep, column: int, cut: float, missing_side: float
+) -> list[Floats]:
+    """Each side's class weights, or its weight and mean, so that a reader can check a cut's gain."""
+    dataset, factors = working.dataset, working.settings.class_weight
+    cells, target = dataset.columns[column][step.rows], dataset.target[step.rows]
+    weight = step.fractions * (1.0 if dataset.weight is None else dataset.weight[step.rows])
+    weight = weight if factors is None else weight * factors[target]
+    side = np.where(is_known(cells), cells > np.float64(cut), missing_side)
+    if (classes := dataset.schema.classes) is not None:
+        return [np.bincount(target, weight * (side == each), len(classes)) for each in (0, 1)]
+    parts = [weight * (side == each) for each in (0, 1)]
+    return [np.array([part.sum(), np.average(target, weights=part)]) for part in parts]
 
 
 def _numbers(grown: Tree, final: Tree) -> Offsets:

@@ -27,7 +27,7 @@ STYLE = """
 """
 
 # A longer cell runs past its column, so that one long list of levels does not push every row off the screen.
-_WIDEST_COLUMN = 48
+_WIDEST_LABEL = 48
 _MARKDOWN = re.compile(r"[\\`*_\[\]|$~]|<(?![= ])|&(?=#?\w+;)|^[#>+=-]|(?<=\d)[.)](?= |$)|#$")
 
 
@@ -71,8 +71,8 @@ def _cells(line: Cell | tuple[Cell, ...]) -> tuple[Cell, ...]:
 def _terminal_table(table: Table) -> list[str]:
     rows = [table.header, *table.rows]
     widths = [
-        max((w for w in map(width, column) if w <= _WIDEST_COLUMN), default=0)
-        for column in zip(*rows, strict=True)
+        max((w for w in map(width, column) if w <= _WIDEST_LABEL or place >= table.labels), default=0)
+        for place, column in enumerate(zip(*rows, strict=True))
     ]
     lines = []
     for row in rows:

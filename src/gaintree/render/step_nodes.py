@@ -17,7 +17,7 @@ from gaintree.conditions import (
     one_leaf_each,
     unlisted_levels,
 )
-from gaintree.explain.steps import NodeStep, Working
+from gaintree.explain.steps import NodeStep, Working, sides_of_cut
 from gaintree.grow import Candidate
 from gaintree.render import step_words as say
 from gaintree.render.document import Block, Cell, Heading, Lines, Table
@@ -32,7 +32,7 @@ from gaintree.render.step_formulas import (
     Arithmetic,
     sets_rows_aside,
 )
-from gaintree.tree import CLASS_TIE, MEAN, SPREAD, Floats
+from gaintree.tree import CLASS_TIE, MEAN, SPREAD, WEIGHT, Floats
 
 # Beyond these, a step that shares the page with others gives a summary.
 _MOST_ROWS = 30
@@ -171,7 +171,10 @@ class NodeWriter:
         if self.schema.is_regression:
             return [self.phrases.number(stats[MEAN])]
         counts = [self.sums.count(stats[k]) for k in self.present]
-        return counts if len(counts) <= _MOST_CLASS_COLUMNS else [" ".join(counts)]
+        if len(counts) <= _MOST_CLASS_COLUMNS:
+            return counts
+        widths = [len(self.sums.count(self.found.stats[k])) for k in self.present]
+        return [" ".join(map(str.rjust, counts, widths))]
 
     def _table(self) -> Table:
         lang, sums = self.lang, self.sums
@@ -214,23 +217,31 @@ class NodeWriter:
     def _lists_cuts(self, candidate: Candidate) -> bool:
         return self.show_rows and 0 < len(candidate.tried) <= (math.inf if self.in_full else _MOST_CUTS)
 
+    def _side(self, stats: Floats) -> str:
+        if self.schema.is_regression:
+            return f"{self.sums.count(stats[WEIGHT])} / {self.phrases.number(stats[MEAN])}"
+        return " / ".join(self.sums.count(stats[k]) for k in self.present)
+
     def _cuts(self, candidate: Candidate) -> Iterator[Block]:
         if not self._lists_cuts(candidate):
             return
         lang, column = self.lang, self.schema.columns[candidate.column]
+        learnt, counted = candidate.missing_side is not None, len(self.present) <= _MOST_CLASS_COLUMNS
         rows = []
         for cut, gain, side in sorted(candidate.tried.tolist(), key=lambda line: line[0]):
             if column.has_levels and cut < math.inf:
-                label = f"<= {inert(column.levels[int(cut)])}"
+                row = [f"<= {inert(column.levels[int(cut)])}"]
             else:
-                label = edge_text(self.schema, conditions_of(Threshold(candidate.column, cut))[0], lang)
-            goes = [] if candidate.missing_side is None else [(say.SECOND if side else say.FIRST)(lang)]
+                row = [edge_text(self.schema, conditions_of(Threshold(candidate.column, cut))[0], lang)]
+            row += [(say.SECOND if side else say.FIRST)(lang)] * learnt
+            if counted:
+                row += map(self._side, sides_of_cut(self.working, self.step, candidate.column, cut, side))
             best = cut == candidate.threshold and candidate.missing_side in (None, side)
-            rows.append([label, *goes, self.sums.figure(gain), say.BEST(lang) if best else ""])
-        goes = [] if candidate.missing_side is None else [say.MISSING_GOES(lang)]
-        yield Table(
-            [say.CUTS(lang, column=inert(column.name)), *goes, GAIN(lang), ""], rows, labels=1 + len(goes)
-        )
+            rows.append([*row, self.sums.figure(gain), say.BEST(lang) if best else ""])
+        header = [say.CUTS(lang, column=inert(column.name)), *[say.MISSING_GOES(lang)] * learnt]
+        parts = [self.phrases.classes[k] for k in self.present] or [say.ROWS(lang), say.MEAN_HEAD(lang)]
+        header += [f"{say.FIRST(lang)}: {' / '.join(parts)}", say.SECOND(lang)] * counted
+        yield Table([*header, GAIN(lang), ""], rows, labels=1 + learnt)
         gains = candidate.tried[:, 1]
         if (tied := len({*candidate.tried[gains >= gains.max() - 1e-10 * self.found.impurity, 0]})) > 1:
             yield Lines([say.LOWEST_CUT(lang, n=tied)])
@@ -319,17 +330,26 @@ class NodeWriter:
 
     def _leaf(self) -> str:
         lang, settings, stop, tree = self.lang, self.working.settings, self.found.stop, self.working.grown
-        if stop == "inseparable" and (settings.min_samples_leaf > 1 or settings.min_weight_leaf > 0):
+        recipe = self.working.fitted.recipe
+        searched = recipe.algorithm == "auto"
+        # The search has limits of its own, which the user never set and cannot look up.
+        if (
+            searched
+            and stop != "pure"
+            and not (stop == "max_depth" and recipe.max_depth == settings.max_depth)
+        ):
+            reason = say.NOT_WORTH_IT
+        elif stop == "inseparable" and (settings.min_samples_leaf > 1 or settings.min_weight_leaf > 0):
             reason = say.NO_LARGE_SPLIT
         elif stop is not None:
             reason = say.STOPS[stop]
-        elif self.working.fitted.recipe.algorithm == "auto":
-            reason = say.NOT_WORTH_IT
         else:
             reason = say.LEFT_A_LEAF if settings.max_leaf_nodes is None else say.LEAF_LIMIT
         text = say.LEAF(
             lang, answer=self.phrases.answer(self.step.index), reason=reason(lang, **vars(settings))
         )
+        if searched and self.step.index:
+            return text + SENTENCE_GAP(lang) + say.SHRUNK(lang)
         if stop == "pure" or self.schema.is_regression:
             return text
         shares = tree.value[self.step.index]

@@ -27,8 +27,8 @@ RULES = {
         "From the bottom up, a node becomes a leaf if its estimate is at most {margin:g} above its subtree's"
         " and its largest branch's.\nOtherwise that branch, fed all the node's rows, takes its place if it"
         " is at most {margin:g} above the subtree.\nA subtree's estimate is the sum of its leaves'.",
-        "自底向上：若叶结点的估计错误数比子树和最大分支都至多多 {margin:g}，则剪为叶结点；\n"
-        "否则，若最大分支接收全部样本后比子树至多多 {margin:g}，则用它取代该结点。\n"
+        "自底向上：若叶结点的估计错误数比子树和最大分支高出的部分都不超过 {margin:g}，则剪枝；\n"
+        "否则，若最大分支接收全部样本后比子树高出不超过 {margin:g}，则用它取代该结点。\n"
         "子树的估计错误数是其各叶结点之和。",
     ),
     Method.COST_COMPLEXITY: Wording(

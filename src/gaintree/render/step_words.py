@@ -105,6 +105,7 @@ NOT_WORTH_IT = Wording("the search found no split worth its leaves", "搜索没�
 LEFT_A_LEAF = Wording(
     "it could be split, but the model was cut back here", "本可继续划分，但模型在此处被剪掉"
 )
+SHRUNK = Wording("Its estimate is shrunk toward its parent's.", "其估计值已向父结点收缩。")
 MAJORITY = Wording("It takes the commonest class.", "取样本最多的类别。")
 CLASS_TIE = Wording(
     "{classes} and {last} tie, and the first is taken.", "{classes} 和 {last} 并列，取排在最前的类别。"
