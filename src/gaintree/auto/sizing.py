@@ -35,12 +35,15 @@ _VALUES_AT_ONCE = 1 << 22
 class Ladder:
     """A tree's nested subtrees, one for each price."""
 
-    def __init__(self, tree: Tree, keep_root: bool, risk: Floats | None = None) -> None:
+    def __init__(self, tree: Tree, keep_root: bool, most_leaves: int | None = None, risk: Floats | None = None) -> None:
         self.tree = tree
         risk = risk_of(tree) if risk is None else risk
         self.until = weakest_links(tree, risk).until / (risk[0] or 1.0)
         if keep_root and tree.n_nodes > 1:
             self.until[0] = np.inf
+        if most_leaves:
+            # A parent lasts at least as long as its children and stands before them, so it is kept first.
+            self.until[np.argsort(-self.until, kind="stable")[most_leaves - 1 :]] = 0.0
 
     def at(self, price: float) -> Tree:
         return self.tree.collapse(self.until <= price)
@@ -102,6 +105,8 @@ class Trial:
 class Choice(NamedTuple):
     price: float
     strength: int  # index into STRENGTHS
+    loss: float  # the least held-out loss, as a part of a lone leaf's
+    root: float
 
 
 def _first_least(values: Floats) -> int:
@@ -116,7 +121,7 @@ def choose(trials: list[Trial], thrifty: bool) -> Choice:
     regression = trials[0].ladder.tree.schema.is_regression
     toll = _REGRESSION_THRIFT * losses.min() if regression else _THRIFT * np.sqrt(losses.min())
     step = _first_least(losses.min(axis=0) + toll * (1.0 if thrifty else 0.1) * np.log(leaves))
-    return Choice(_PRICES[step], _first_least(losses[:, step]))
+    return Choice(_PRICES[step], _first_least(losses[:, step]), losses.min(), float(risk_of(trials[0].ladder.tree)[0]/trials[0].ladder.tree.weight[0]))
 
 
 def size_curve(
@@ -169,7 +174,7 @@ def size_by_holdout(tree: Tree, held_out: Floats, plan: Plan) -> tuple[Tree, Siz
     """
     if plan.settings.class_weight is not None:
         held_out = held_out * plan.settings.class_weight
-    ladder = Ladder(tree, plan.settings.first_column is not None)
+    ladder = Ladder(tree, plan.settings.first_column is not None, plan.settings.max_leaf_nodes)
     trials = [Trial.by_statistics(ladder, held_out)]
     choice = choose(trials, thrifty=plan.settings.max_leaf_nodes is None)
     curve = size_curve(ladder, trials, choice, plan.settings.criterion)

@@ -20,7 +20,9 @@ GAINTREE_JIT=always or never overrides the choice of form.
 import ctypes
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cached_property
 from typing import Any, Generic, ParamSpec, TypeVar, cast, dataclass_transform
 
@@ -45,6 +47,8 @@ CELL_TYPES = (np.dtype(np.float64), np.dtype(np.float32), np.dtype(np.int32))
 # disk cache, and for compiling it.
 _WORTH_LOADING = 300_000
 _WORTH_COMPILING = 4_000_000
+
+_in_short_job = ContextVar("in_short_job", default=False)
 
 JITABLE: set[Callable[..., Any]] = set()
 INLINED: set[Callable[..., Any]] = set()
@@ -181,6 +185,8 @@ class Kernel(Generic[Parameters, Result]):
         if self.compiled is None:
             with Kernel.lock:
                 self._steps += steps
+                if _in_short_job.get() and mode != "always" and not Kernel.load_at_once:
+                    return self.interpreted
                 if mode == "always":
                     self._build(compiling=True)
                 elif self._steps > _WORTH_COMPILING:
@@ -201,6 +207,16 @@ class Kernel(Generic[Parameters, Result]):
 
 
 kernel = Kernel
+
+
+@contextmanager
+def short_job() -> Iterator[None]:
+    """Mark many calls as one job that is too short to stop midway for Numba. Its steps count toward the next."""
+    token = _in_short_job.set(True)
+    try:
+        yield
+    finally:
+        _in_short_job.reset(token)
 
 
 def prefer_compiled() -> None:

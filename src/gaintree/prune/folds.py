@@ -36,7 +36,7 @@ def deal_folds(dataset: Dataset, folds: int, seed: Any = None, usable: Flags | N
 
 
 def over_folds(
-    work: Callable[[int], Result], folds: int, dataset: Dataset, n_jobs: int | None
+    work: Callable[[int], Result], folds: int, dataset: Dataset, n_jobs: int | None, doing: str = "Cross-validating"
 ) -> list[Result]:
     """`work(fold)` for every fold, on threads. Progress counts folds, not the steps within them."""
     caller, finished = copy_context(), count(1)
@@ -48,7 +48,7 @@ def over_folds(
     def run(fold: int) -> Result:
         with listening(pass_on_compiling):
             result = work(fold)
-        caller.copy().run(report, "Cross-validating", next(finished), folds)
+        caller.copy().run(report, doing, next(finished), folds)
         return result
 
     large = dataset.n_rows * len(dataset.schema.columns) >= _CELLS_WORTH_THREADS

@@ -1,0 +1,24 @@
+# Usage: Rscript accuracy_peers.R c50|rpart IN.csv OUT.csv
+# IN has the features, then y and fold. OUT has, for each row, the tree's leaves, its label and its answers.
+arguments <- commandArgs(trailingOnly = TRUE)
+table <- read.csv(arguments[2], stringsAsFactors = TRUE, na.strings = "")
+fold <- table$fold
+table$fold <- NULL
+classifying <- arguments[1] == "c50"
+if (classifying) table$y <- factor(table$y)
+out <- matrix(0, nrow(table), 2 + if (classifying) nlevels(table$y) else 1)
+set.seed(0)
+for (k in unique(fold)) {
+  train <- table[fold != k, ]
+  test <- table[fold == k, ]
+  if (classifying) {
+    model <- C50::C5.0(train[names(train) != "y"], train$y)
+    label <- as.integer(predict(model, test)) - 1
+    out[fold == k, ] <- cbind(model$size, label, predict(model, test, type = "prob"))
+  } else {
+    model <- rpart::rpart(y ~ ., train, cp = 0, xval = 10)
+    model <- rpart::prune(model, cp = model$cptable[which.min(model$cptable[, "xerror"]), "CP"])
+    out[fold == k, ] <- cbind(sum(model$frame$var == "<leaf>"), 0, predict(model, test))
+  }
+}
+write.table(out, arguments[3], sep = ",", row.names = FALSE, col.names = FALSE)
