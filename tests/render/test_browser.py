@@ -259,10 +259,11 @@ def test_the_page_lays_the_tree_out_as_the_picture_does(page, show, tmp_path, mo
     for _ in range(2):
         in_report.append(page.locator("[data-node]").evaluate_all(places))
         page.click("#turn")
-    if not json.loads(page.text_content("#data"))["view"]["down"]:
+    view = json.loads(page.text_content("#data"))["view"]
+    if not view["down"]:
         in_report.reverse()
     for direction, expected in zip(["down", "right"], in_report, strict=True):
-        page.set_content(model.to_svg(direction=direction))
+        page.set_content(model.to_svg(direction=direction, max_depth=view["depth"]))
         in_picture = page.locator("[data-node]").evaluate_all(places)
         assert in_picture == {node: pytest.approx(place, abs=0.11) for node, place in expected.items()}
 
@@ -270,13 +271,13 @@ def test_the_page_lays_the_tree_out_as_the_picture_does(page, show, tmp_path, mo
 @pytest.mark.parametrize("font", [None, "DejaVu Sans"])
 @pytest.mark.parametrize("direction", ["down", "right"])
 def test_nothing_overlaps_in_a_picture(page, direction, font):
-    for model, lang in [
-        (CARTClassifier().fit(*wordy_table()), "zh"),
-        (ID3Classifier().fit(*wordy_table()), "en"),
-        (CARTRegressor().fit(*mixed_table(regression=True)), "en"),
-        (C45Classifier().fit(*mixed_table()), "zh"),
+    for model, lang, depth in [
+        (CARTClassifier().fit(*wordy_table()), "zh", 5),
+        (ID3Classifier().fit(*wordy_table()), "en", None),
+        (CARTRegressor().fit(*mixed_table(regression=True)), "en", 5),
+        (C45Classifier().fit(*mixed_table()), "zh", None),
     ]:
-        page.set_content(model.to_svg(lang=lang, direction=direction, font=font))
+        page.set_content(model.to_svg(lang=lang, direction=direction, font=font, max_depth=depth))
         page.add_style_tag(content="svg { max-width: none !important }")
         assert_tidy(page, "svg")
 

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import numpy as np
 import polars as pl
 import pytest
-from picture_tables import AWKWARD_COLUMN, AWKWARD_LEVELS, awkward_table, mixed_table
+from picture_tables import AWKWARD_COLUMN, AWKWARD_LEVELS, awkward_table, mixed_table, wordy_table
 from shared_data import reference_table
 
 from gaintree import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
@@ -102,6 +102,16 @@ def test_regression_leaves_show_mean_and_spread():
 def test_answers_that_differ_look_different(low, high):
     drawn = nodes(CARTRegressor().fit([[1], [2], [3], [4]], [low, low, high, high]).to_svg())
     assert [float(words(drawn[node])[0].replace(",", "")) for node in (2, 3)] == [low, high]
+
+
+def test_a_leaf_names_its_mean_where_that_is_not_its_answer():
+    model = CARTRegressor(criterion="absolute_error").fit([[0]] * 3, [1.0, 1.0, 10.0])
+    assert words(nodes(model.to_svg())[1])[:2] == ["1", "mean 4 ± 4.24"]
+
+
+def test_a_tree_too_wide_either_way_is_folded():
+    model = CARTClassifier(max_leaf_nodes=36, max_depth=10).fit(*wordy_table())
+    assert size(model.to_svg())[0] <= 2140 < size(model.to_svg(max_depth=10))[0]
 
 
 def test_counts_are_real_under_class_weights():

@@ -12,7 +12,7 @@ from gaintree.render.drawing.cards import Cards
 from gaintree.render.drawing.lettering import FONT_SUFFIXES
 from gaintree.render.drawing.scene import Trail, pieces_of
 from gaintree.render.drawing.shapes import Drawing
-from gaintree.render.drawing.svg import document, draw
+from gaintree.render.drawing.svg import document, draw, page_depth
 from gaintree.tree import Tree
 
 DIRECTIONS = ("auto", "down", "right")
@@ -94,4 +94,5 @@ def _drawing(
         raise GaintreeError(f"A picture highlights one row, not {len(highlight[0])}. Give one, as in X[:1].")
     cards = Cards(tree, lang)
     trail = None if highlight is None else Trail.of(tree, highlight)
-    return draw(cards, pieces_of(cards, max_depth, trail), direction)
+    depth = max_depth or page_depth(cards, direction)
+    return draw(cards, pieces_of(cards, depth, trail, tidy=max_depth is None), direction)

@@ -49,7 +49,8 @@ def report_html(fitted: Fitted, dataset: Dataset, lang: str = "en", folds: int =
 
     # First, since it refuses rows that are not the tree's own.
     working = steps(dataset, fitted.recipe, lang, fitted=fitted, show_rows=False)
-    pieces = pieces_of(cards, None)
+    depth = svg.page_depth(cards, "auto")
+    pieces = pieces_of(cards, depth, tidy=True)
     layout, down = svg.arrange(pieces, "auto")
     return _template().render(
         lang=lang,
@@ -73,10 +74,13 @@ def report_html(fitted: Fitted, dataset: Dataset, lang: str = "en", folds: int =
         importance=_importance(tree, lang),
         curve=curve_svg(fitted.curve, lang) if fitted.curve and len(fitted.curve.points) > 1 else None,
         fields=_fields(tree),
+        adjusted=not (
+            tree.schema.is_regression or np.allclose(tree.value * cards.phrases.weights[:, None], tree.stats)
+        ),
         left_out=_left_out(tree, lang),
         steps=working.to_html(page=False),
         text_style=STYLE,
-        payload=payload(cards, down, fitted.habits.na_values),
+        payload=payload(cards, depth, down, fitted.habits.na_values),
     )
 
 

@@ -92,6 +92,9 @@ class Cards:
             count = self._rows(node)
             sd = 0.0 if self.phrases.classes else self._sd.item(node)
             spread = "± " + self.number(sd, 3) if sd else ""
+            # A median, or an answer drawn towards its parent's, is not the mean that the spread is around.
+            if weight and not self.phrases.classes and self._mean(node) != self.answer(node):
+                spread = f"{MEAN_OF(self.lang, mean=self._mean(node))} {spread}".rstrip()
         colour = self.colour(node)
         frame = f'fill="{tint(colour, 0.16)}" stroke="{colour}" stroke-width="1.5"'
         return self._card(node, self.answer(node), spread, count, frame)

@@ -13,7 +13,7 @@ from gaintree.render.gaps import names_missing
 from gaintree.tree import Flags, Offsets, Tree
 
 # What can still be read on one page.
-MOST_TIPS, MOST_DEPTH = 40, 10
+MOST_TIPS, _MOST_TIPS_IF_FOLDED, _MOST_DEPTH = 40, 28, 10
 _THINNEST, _THICKEST, _WIDEST_FAN = 1.2, 18.0, 36.0
 
 
@@ -62,16 +62,24 @@ def leaves_below(tree: Tree) -> Offsets:
     return counts * ~tree.is_leaf
 
 
-def readable_depth(tree: Tree, most_tips: int = MOST_TIPS, most_depth: int = MOST_DEPTH) -> int:
+def depth_within(tree: Tree, most_tips: int) -> int:
     """The greatest depth, at least 1, down to which the tree ends in no more than `most_tips` cards."""
     tips = 1
-    for depth, tier in enumerate(tree.tiers[:most_depth]):
+    for depth, tier in enumerate(tree.tiers):
         empty = tree.n_empty_branches[tier]
         added = np.maximum(tree.n_children[tier] - 1, 0) + np.where(empty > MOST_EMPTY_LEAVES, 1, empty)
         tips += int(added.sum())
         if tips > most_tips:
             return max(depth, 1)
-    return most_depth
+    return len(tree.tiers)
+
+
+def readable_depth(tree: Tree) -> int:
+    """All of the tree if that can be read. Otherwise some is lost anyway, and a short view serves better."""
+    depth = len(tree.tiers) - 1
+    if depth <= min(depth_within(tree, MOST_TIPS), _MOST_DEPTH):
+        return depth
+    return min(depth_within(tree, _MOST_TIPS_IF_FOLDED), _MOST_DEPTH)
 
 
 def _crowded_out(tree: Tree, opened: Flags, visited: Flags) -> Flags:
@@ -95,18 +103,16 @@ def _fan_out(pieces: list[Piece]) -> None:
         piece.shift = round((piece.shift - fan / 2) * min(1.0, _WIDEST_FAN / fan), 1)
 
 
-def pieces_of(cards: Cards, max_depth: int | None, trail: Trail | None = None) -> list[Piece]:
-    """The tree down to `max_depth`, or else as much as can be read, opened along a narrow trail."""
+def pieces_of(cards: Cards, depth: int, trail: Trail | None = None, tidy: bool = False) -> list[Piece]:
+    """The tree down to `depth`. `tidy` thins a crowded node, and opens a narrow trail to its end."""
     tree = cards.tree
     nowhere = np.zeros(tree.n_nodes, np.bool_)
     visited = nowhere if trail is None else trail.visited
-    if max_depth is None:
+    opened, out = tree.depth < depth, nowhere
+    if tidy:
         followed = visited if trail is not None and trail.n_ends <= MOST_TIPS else nowhere
-        opened = (tree.depth < readable_depth(tree)) | followed
-        out = _crowded_out(tree, opened, followed)
-        opened &= ~out
-    else:
-        opened, out = tree.depth < max_depth, nowhere
+        out = _crowded_out(tree, opened | followed, followed)
+        opened = (opened | followed) & ~out
     kept = tree.survivors(~opened)
     shown = tree.take(kept, opened[kept])
     below, all_rows = leaves_below(tree), tree.rows.item(0) or 1.0

@@ -9,12 +9,12 @@ from gaintree.render.drawing.layout import Box, Layout, lay_out
 from gaintree.render.drawing.legend import footing, heading, notes
 from gaintree.render.drawing.lettering import FAMILIES, text_width
 from gaintree.render.drawing.palette import INK, MUTED
-from gaintree.render.drawing.scene import Piece
+from gaintree.render.drawing.scene import Piece, pieces_of, readable_depth
 from gaintree.render.drawing.shapes import Drawing, block, moved, text
 from gaintree.render.phrases import inert
 
 STUB, TAB_HEIGHT, TAB_GAP = 6, 16, 3  # an edge's straight ends; the "+n" of a folded card
-_MARGIN, _LEAST_WIDTH, _PAGE_WIDTH = 20, 360, 1400
+_MARGIN, _LEAST_WIDTH, _PAGE_WIDTH, _MOST_WIDTH = 20, 360, 1400, 2100
 
 
 def tab_width(leaves: int) -> int:
@@ -54,6 +54,15 @@ def arrange(pieces: Sequence[Piece], direction: str) -> tuple[Layout, bool]:
         if rightward.length < 0.8 * downward.breadth:
             return rightward, False
     return downward, True
+
+
+def page_depth(cards: Cards, direction: str) -> int:
+    """The greatest depth that leaves the tree readable at the width of a page."""
+    for depth in range(readable_depth(cards.tree), 1, -1):
+        layout, down = arrange(pieces_of(cards, depth, tidy=True), direction)
+        if (layout.breadth if down else layout.length) <= _MOST_WIDTH:
+            return depth
+    return 1
 
 
 def draw_tree(pieces: Sequence[Piece], layout: Layout, down: bool) -> Drawing:

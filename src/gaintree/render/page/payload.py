@@ -13,7 +13,7 @@ from gaintree.conditions import Levels, Test, format_value, read_split
 from gaintree.render import reasons
 from gaintree.render.drawing import layout, svg
 from gaintree.render.drawing.cards import Cards
-from gaintree.render.drawing.scene import MOST_TIPS, pieces_of, readable_depth
+from gaintree.render.drawing.scene import MOST_TIPS, depth_within, pieces_of
 from gaintree.render.language import NODE, Wording
 from gaintree.render.phrases import inert
 from gaintree.tree import CLASS_TIE, SPREAD, STAY, Tree
@@ -81,13 +81,13 @@ def _routes(cards: Cards) -> dict[str, Any]:
     }
 
 
-def _view(cards: Cards, down: bool) -> dict[str, Any]:
+def _view(cards: Cards, depth: int, down: bool) -> dict[str, Any]:
     tree = cards.tree
-    pieces = pieces_of(cards, readable_depth(tree, MOST_DRAWN_TIPS, len(tree.tiers)))
+    pieces = pieces_of(cards, depth_within(tree, MOST_DRAWN_TIPS))
     return {
         "down": down,
         "mostEnds": MOST_TIPS,
-        "depth": readable_depth(tree),
+        "depth": depth,
         "sizes": {
             "space": layout.SPACE,
             "leastGap": layout.LEAST_GAP,
@@ -101,11 +101,11 @@ def _view(cards: Cards, down: bool) -> dict[str, Any]:
     }
 
 
-def payload(cards: Cards, down: bool, na_values: tuple[str, ...]) -> str:
+def payload(cards: Cards, depth: int, down: bool, na_values: tuple[str, ...]) -> str:
     """JSON that can stand inside a script element, whatever the users' text."""
     tree, lang = cards.tree, cards.lang
     data = {
-        "view": _view(cards, down),
+        "view": _view(cards, depth, down),
         "routes": _routes(cards),
         "target": inert(tree.schema.target),
         "classes": cards.phrases.classes,
