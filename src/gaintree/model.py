@@ -17,6 +17,7 @@ from gaintree import predict as routing
 from gaintree.data.dataset import Columns, Dataset
 from gaintree.data.encode import encode_labelled, encode_validation, unseen_rows
 from gaintree.data.encode_new_rows import RowEncoder
+from gaintree.data.libraries import is_lazy
 from gaintree.data.notes import note
 from gaintree.data.table import as_table
 from gaintree.errors import GaintreeError
@@ -25,6 +26,7 @@ from gaintree.schema import UNSEEN
 from gaintree.tree import Floats, Tree
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from os import PathLike
 
     from gaintree.render.reasons import Reasons
@@ -120,6 +122,13 @@ class TreeMethods:
             )
         return tree, columns, n_rows, self.n_jobs
 
+    def _routed(self, X: Any, route: Callable[..., NDArray[Any]]) -> NDArray[Any]:
+        if not is_lazy(X):
+            return route(*self._rows(X))
+        from gaintree.stream.frames import answers_by_chunk
+
+        return answers_by_chunk(X, lambda chunk: route(*self._rows(chunk)))
+
     def predict(self, X: Any) -> NDArray[Any]:
         """The class, or the number, for each row.
 
@@ -128,17 +137,17 @@ class TreeMethods:
         X : table
             Columns are found by name if both X and the training table have names, and else by position.
         """
-        rows = self._rows(X)
         if self.tree_.schema.classes is None:
-            return routing.answers(*rows)[:, 0]
-        return self._learnt.classes.take(routing.labels(*rows))
+            return self._routed(X, routing.answers)[:, 0]
+        labels = self._routed(X, routing.labels)
+        return self._learnt.classes.take(labels)
 
     def apply(self, X: Any) -> NDArray[Any]:
         """The number, from 1, of the deepest node that holds the whole of each row.
 
         That is a leaf, or an inner node where the row meets an empty branch or is spread by a missing value.
         """
-        return routing.apply(*self._rows(X)) + np.intp(1)
+        return self._routed(X, routing.apply) + np.intp(1)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy, or R² for a regression tree, over the rows that have a target."""
@@ -340,7 +349,7 @@ class ClassMethods(TreeMethods):
         """Each row's probability of each class, in the order of `classes_`."""
         if self.tree_.schema.classes is None:
             raise GaintreeError("A regression tree predicts numbers, and has no probabilities to give.")
-        return routing.answers(*self._rows(X))
+        return self._routed(X, routing.answers)
 
     def predict_log_proba(self, X: Any) -> Floats:
         """The natural logarithm of `predict_proba`."""

@@ -50,6 +50,8 @@ def as_table(X: Any) -> Table:
         return Table(X.columns, X.height, X.width, X.to_series)
     if is_from(X, "polars", "LazyFrame"):
         return as_table(X.collect())
+    if is_from(X, "dask.dataframe", "DataFrame"):
+        return as_table(X.compute())
     if is_from(X, "pyarrow", "Table", "RecordBatch"):
         return Table(X.column_names, X.num_rows, X.num_columns, X.column)
     if is_from(X, "scipy.sparse", "sparray", "spmatrix"):

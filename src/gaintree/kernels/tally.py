@@ -4,8 +4,8 @@ A count table has a *cell* for each column, node and bin, in that order. A colum
 missing values.
 """
 
-from gaintree.kernels.jit import Bytes, Cells, cell, jitable, kernel, struct, tail
-from gaintree.tree import Floats, Ints, Offsets
+from gaintree.kernels.jit import Bytes, Cells, cell, inlined, jitable, kernel, struct, tail
+from gaintree.tree import Flags, Floats, Ints, Offsets
 
 BYTE_VALUES = 256
 BATCH = 1024
@@ -19,6 +19,16 @@ class Binning:
     bins: Bytes  # [column, row]
     low: Floats  # [column, BYTE_VALUES]: the least and the greatest value in each bin
     high: Floats
+    n_steps: int
+    guide: Ints  # for each of some equal steps through a column's range, the edges before it
+
+
+@struct
+class Ordering:
+    size: int
+    node: Ints
+    cursor: Offsets  # by node, where its next member goes
+    order: Ints
 
 
 @struct
@@ -31,9 +41,10 @@ class Tally:
     n_bins: Offsets  # by column; one with more than BYTE_VALUES is binned by its codes
     first_cell: Offsets
 
-    size: int
+    n_nodes: int
+    start: Offsets  # of each node's members
+    inferred: Flags  # by node: its counts will come from its parent's and its siblings'
     row: Ints
-    node: Ints
     label: Ints  # 0 in regression
     weighted: bool  # otherwise `weight` is not filled in, and `counts` takes the place of `sums`
     weight: Floats
@@ -65,17 +76,38 @@ class Probes:
     listed_member: Ints
     listed_value: Floats
     batch: Ints
+    values: Floats
+
+
+@inlined
+def _step_of(value: float, origin: float, rate: float, last: int) -> int:
+    along = (value - origin) * rate
+    along = along if along > 0.0 else 0.0
+    return int(along if along < last else last)
 
 
 @kernel
 def bin_numbers(job: Binning, column: int, missing_bin: int) -> None:
+    """Most values find their bin through the guide. Where edges crowd into one step, a search finishes."""
     edges, bins = tail(job.edges, column * BYTE_VALUES), tail(job.bins, column * job.n_rows)
     low, high = tail(job.low, column * BYTE_VALUES), tail(job.high, column * BYTE_VALUES)
-    cells, n_rows = job.cells, job.n_rows
+    cells, n_rows, guide, last, n_edges = job.cells, job.n_rows, job.guide, job.n_steps - 1, missing_bin - 1
+    origin, span = edges[0], edges[max(n_edges - 1, 0)] - edges[0]
+    rate = last / span if span > 0.0 else 0.0
+    at = 0
+    for step in range(last + 2):
+        while at < n_edges and _step_of(edges[at], origin, rate, last) < step:
+            at += 1
+        guide[step] = at
     for row in range(n_rows):
-        value, at = cell(cells, column, row), 0
-        for bit in range(7, -1, -1):
-            at += int(edges[at + (1 << bit) - 1] <= value) << bit
+        value = cell(cells, column, row)
+        step = _step_of(value, origin, rate, last)
+        at, count = guide[step], guide[step + 1] - guide[step]
+        while count > 1:
+            half = count >> 1
+            at += half * (edges[at + half - 1] <= value)
+            count -= half
+        at += edges[at] <= value
         bins[row] = at if value == value else missing_bin
         if value < low[at]:
             low[at] = value
@@ -83,7 +115,7 @@ def bin_numbers(job: Binning, column: int, missing_bin: int) -> None:
             high[at] = value
 
 
-@jitable
+@inlined
 def _add(tally: Tally, at: int, member: int) -> None:
     if not tally.weighted:
         tally.counts[at * tally.stride + tally.label[member]] += 1
@@ -97,22 +129,36 @@ def _add(tally: Tally, at: int, member: int) -> None:
 
 
 @kernel
+def order_by_node(job: Ordering) -> None:
+    node, cursor, order = job.node, job.cursor, job.order
+    for member in range(job.size):
+        order[cursor[node[member]]] = member
+        cursor[node[member]] += 1
+
+
+@kernel
 def count_column(tally: Tally, column: int) -> None:
-    row, node, label, size = tally.row, tally.node, tally.label, tally.size
-    bins, n_bins, first = (
-        tail(tally.bins, column * tally.n_rows),
-        tally.n_bins[column],
-        tally.first_cell[column],
-    )
-    if n_bins <= BYTE_VALUES and not tally.weighted:
-        stride = tally.stride
-        counts = tail(tally.counts, first * stride)
-        for member in range(size):
-            counts[(node[member] * n_bins + bins[row[member]]) * stride + label[member]] += 1
-        return
-    for member in range(size):
-        code = bins[row[member]] if n_bins <= BYTE_VALUES else int(cell(tally.cells, column, row[member]))
-        _add(tally, first + node[member] * n_bins + (code if code >= 0 else n_bins - 1), member)
+    row, label, stride, n_bins = tally.row, tally.label, tally.stride, tally.n_bins[column]
+    bins = tail(tally.bins, column * tally.n_rows)
+    for node in range(tally.n_nodes):
+        first, start, stop = (
+            tally.first_cell[column] + node * n_bins,
+            tally.start[node],
+            tally.start[node + 1],
+        )
+        if tally.inferred[node]:
+            continue
+        if n_bins > BYTE_VALUES:
+            for member in range(start, stop):
+                code = int(cell(tally.cells, column, row[member]))
+                _add(tally, first + (code if code >= 0 else n_bins - 1), member)
+        elif tally.weighted:
+            for member in range(start, stop):
+                _add(tally, first + bins[row[member]], member)
+        else:
+            counts = tail(tally.counts, first * stride)
+            for member in range(start, stop):
+                counts[bins[row[member]] * stride + label[member]] += 1
 
 
 @jitable
@@ -128,22 +174,23 @@ def _last_not_above(probes: Probes, probe: int, value: float) -> int:
     return probe
 
 
-@kernel
-def probe_column(tally: Tally, probes: Probes, column: int) -> None:
-    """Sum into the probes' parts, or list. A listing needs room for every member."""
-    row, node, batch, cells = tally.row, tally.node, probes.batch, tally.cells
-    bins, n_bins = tail(tally.bins, column * tally.n_rows), tally.n_bins[column]
-    first = tail(probes.first, tally.first_cell[column])
-    for start in range(0, tally.size, BATCH):
+@jitable
+def _probe_node(tally: Tally, probes: Probes, column: int, node: int) -> None:
+    row, batch, cells, stop = tally.row, probes.batch, tally.cells, tally.start[node + 1]
+    bins = tail(tally.bins, column * tally.n_rows)
+    first = tail(probes.first, tally.first_cell[column] + node * tally.n_bins[column])
+    for start in range(tally.start[node], stop, BATCH):
         # Sifting first keeps a branch that would be a coin toss out of the loop over every member.
         n_sifted = 0
-        for member in range(start, min(start + BATCH, tally.size)):
+        for member in range(start, min(start + BATCH, stop)):
             batch[n_sifted] = member
-            n_sifted += first[node[member] * n_bins + bins[row[member]]] != 0
+            n_sifted += first[bins[row[member]]] != 0
+        # Reading the values in a loop of their own lets the waits for memory overlap.
         for i in range(n_sifted):
-            member = batch[i]
-            value = cell(cells, column, row[member])
-            probe = first[node[member] * n_bins + bins[row[member]]] - 1
+            probes.values[i] = cell(cells, column, row[batch[i]])
+        for i in range(n_sifted):
+            member, value = batch[i], probes.values[i]
+            probe = first[bins[row[member]]] - 1
             if value > probes.high[probe]:
                 probe = _last_not_above(probes, probe, value)
             low, high = probes.low[probe], probes.high[probe]
@@ -165,3 +212,14 @@ def probe_column(tally: Tally, probes: Probes, column: int) -> None:
             _add(tally, at, member)
             probes.part_low[at] = min(probes.part_low[at], value)
             probes.part_high[at] = max(probes.part_high[at], value)
+
+
+@kernel
+def probe_column(tally: Tally, probes: Probes, column: int, first: int, stop: int) -> None:
+    """Sum into the parts of a column's run of probes, or list. A listing needs room for every member."""
+    previous = -1
+    for probe in range(first, stop):
+        node = (probes.cell_of[probe] - tally.first_cell[column]) // tally.n_bins[column]
+        if node != previous:
+            _probe_node(tally, probes, column, node)
+        previous = node

@@ -16,6 +16,7 @@ from gaintree.stream.survey import Raw, Sized
 from gaintree.tree import Floats, Offsets
 
 _MOST_EDGES = BYTE_VALUES - 2
+_GUIDE_STEPS = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +82,8 @@ def bin_chunk(coding: Coding, raw: Raw) -> Binned:
         bins=binned.bins,
         low=binned.low,
         high=binned.high,
+        n_steps=(n_steps := min(n_rows, _GUIDE_STEPS)),
+        guide=np.empty(n_steps + 1, np.int32),
     )
     fill = bin_numbers.ready(coding.steps)
     for index, (column, n_bins) in enumerate(zip(schema.columns, coding.n_bins.tolist(), strict=True)):

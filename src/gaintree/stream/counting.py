@@ -15,7 +15,7 @@ from gaintree.schema import Schema
 from gaintree.stream.chunks import Binned, dataset_of
 from gaintree.stream.moments import Moments, measure
 from gaintree.stream.survey import Raw, Sized
-from gaintree.tree import SPREAD, Flags, Floats, Ints, Offsets, Tree
+from gaintree.tree import SPREAD, Flags, Floats, Ints, Offsets, Tree, spans
 
 _SPREAD_ROWS_AT_ONCE = 1 << 14
 
@@ -35,12 +35,16 @@ class Layout:
     """The shape of a count table, and what is summed in it."""
 
     schema: Schema
-    n_nodes: int  # the first nodes of the frontier
+    inferred: Flags  # for each of the frontier's first nodes: whether its counts are found by subtraction
     n_bins: Offsets
     weighted: bool
     poisson: bool
     scale: float  # divides a numeric target
     steps: float
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.inferred)
 
     @property
     def n_stats(self) -> int:
@@ -55,6 +59,9 @@ class Layout:
     def first_cell(self) -> Offsets:
         """For each column, and then the end."""
         return np.append(0, np.cumsum(self.n_bins)) * self.n_nodes
+
+    def cells_of(self, node: int) -> Offsets:
+        return spans(self.first_cell[:-1] + node * self.n_bins, self.n_bins)[0]
 
     def empty(self, n_cells: int) -> NDArray[Any]:
         """Whole counts take a third of the room, since they are their own numbers of rows."""
@@ -76,8 +83,8 @@ class Layout:
 class Members(Sized):
     """A chunk's rows, or pieces of rows, in the nodes being searched. See `kernels.tally.Tally`."""
 
+    start: Offsets
     row: Ints
-    node: Ints
     label: Ints
     weight: Floats
     value: Floats
@@ -120,6 +127,14 @@ def pieces_in(frontier: Frontier, chunk: Dataset) -> tuple[Ints, Ints, Floats | 
     return row, node, fraction, weight[row] if fraction is None else fraction * weight[row]
 
 
+def order_by_node(node: Ints, sizes: Offsets, steps: float) -> tuple[Ints, Offsets]:
+    """The pieces node by node, and where each node's start."""
+    start = np.append(0, sizes.cumsum())
+    job = tally.Ordering(size=len(node), node=node, cursor=start.copy(), order=np.empty(len(node), np.int32))
+    tally.order_by_node.ready(steps)(job)
+    return job.order, start
+
+
 def find_members(
     job: tuple[Frontier, Layout, Floats], raw: Raw, binned: Binned, weights: Floats | None
 ) -> Members:
@@ -128,29 +143,30 @@ def find_members(
     chunk = dataset_of(layout.schema, raw, binned, weights)
     row, node, fraction, weight = pieces_in(frontier, chunk)
     regression = layout.schema.is_regression
-    target = chunk.target.take(row) / layout.scale if regression else chunk.target.take(row)
+    is_every_row = fraction is None and len(row) == chunk.n_rows
+    target = chunk.target if is_every_row else chunk.target.take(row)
+    target = target / layout.scale if regression else target
     moments = measure(
         frontier.count, 0 if regression else layout.n_stats, node, target, fraction, weight, layout.poisson
     )
-    if layout.n_nodes < frontier.count:
-        kept = np.flatnonzero(node < layout.n_nodes)
-        row, node, target, weight = (
-            row[kept],
-            node[kept],
-            target[kept],
-            None if weight is None else weight[kept],
-        )
+    start = np.zeros(1, np.int64)
+    kept = np.zeros(0, np.intp)
+    if layout.n_nodes:
+        order, start = order_by_node(node, moments.size, layout.steps)
+        start = start[: layout.n_nodes + 1]
+        kept = order[: start[-1]].astype(np.intp)
+    row, target, weight = row.take(kept), target.take(kept), None if weight is None else weight.take(kept)
     weight = NO_FLOATS if not layout.weighted else np.ones(len(row)) if weight is None else weight
     if not regression:
-        return Members(row, node, target, weight, NO_FLOATS, NO_FLOATS, moments)
+        return Members(start, row, target, weight, NO_FLOATS, NO_FLOATS, moments)
     if layout.poisson:
         value = weight * target
         scatter = value * np.log(np.where(target > 0, target, 1.0))
     else:
-        target -= centres[node]
+        target -= centres[: layout.n_nodes].repeat(np.diff(start))
         value = weight * target
         scatter = value * target
-    return Members(row, node, np.zeros(len(row), np.int32), weight, value, scatter, moments)
+    return Members(start, row, np.zeros(len(row), np.int32), weight, value, scatter, moments)
 
 
 def _tally(layout: Layout, raw: Raw, binned: Binned, members: Members, table: NDArray[Any]) -> tally.Tally:
@@ -160,9 +176,10 @@ def _tally(layout: Layout, raw: Raw, binned: Binned, members: Members, table: ND
         bins=binned.bins,
         n_bins=layout.n_bins,
         first_cell=layout.first_cell,
-        size=len(members.row),
+        n_nodes=layout.n_nodes,
+        start=members.start,
+        inferred=layout.inferred,
         row=members.row,
-        node=members.node,
         label=members.label,
         weighted=layout.weighted,
         weight=members.weight,
@@ -229,12 +246,13 @@ def probe_chunk(ranges: Ranges, raw: Raw, binned: Binned, members: Members) -> P
         listed_member=np.empty(room, np.int32),
         listed_value=np.empty(room),
         batch=np.empty(tally.BATCH, np.int32),
+        values=np.empty(tally.BATCH),
     )
     job, probe = _tally(layout, raw, binned, members, table), tally.probe_column.ready(layout.steps)
-    found = []
-    for column in np.flatnonzero(np.diff(np.searchsorted(cell, layout.first_cell))).tolist():
+    found, firsts = [], np.searchsorted(cell, layout.first_cell)
+    for column in np.flatnonzero(np.diff(firsts)).tolist():
         probes.n_listed = 0
-        probe(job, probes, column)
+        probe(job, probes, column, firsts.item(column), firsts.item(column + 1))
         listed = probes.listed_member, probes.listed_probe, probes.listed_value
         found.append([array[: probes.n_listed].copy() for array in listed])
     if not listing:

@@ -19,6 +19,7 @@ from gaintree.errors import GaintreeError
 from gaintree.fitted import Fitted
 from gaintree.recipe import Recipe
 from gaintree.schema import LeftOut
+from gaintree.stream.answering import notes_summed
 from gaintree.stream.learning import check_streamable, learn_streamed
 from gaintree.stream.memory import Budget, size_text
 from gaintree.stream.runner import LocalRunner
@@ -208,8 +209,11 @@ def _streamed_dask(
 
 def answers_by_chunk(frame: Any, answer: Callable[[Any], NDArray[Any]]) -> NDArray[Any]:
     """`answer` for all of a frame's rows, with only the answers kept in memory."""
-    if _is_dask(frame):
-        found = [answer(part.compute()) for part in frame.to_delayed()]
-    else:
-        found = [answer(batch) for batch in _batches(frame, Budget.of(None))]
+    # Answering takes little room beside the chunk, so any machine can afford the same size.
+    chunks = (part.compute() for part in frame.to_delayed()) if _is_dask(frame) else _batches(frame, Budget(10**9))
+    found = []
+    with notes_summed() as end_chunk:
+        for chunk in chunks:
+            found.append(answer(chunk))
+            end_chunk()
     return np.concatenate(found) if found else answer(frame.collect())

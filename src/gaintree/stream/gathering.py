@@ -11,7 +11,7 @@ from gaintree.data.dataset import Dataset
 from gaintree.predict import sum_up
 from gaintree.schema import Schema
 from gaintree.stream.chunks import Binned, dataset_of
-from gaintree.stream.counting import Frontier, pieces_in
+from gaintree.stream.counting import Frontier, order_by_node, pieces_in
 from gaintree.stream.runner import Result
 from gaintree.stream.survey import Raw, Sized
 from gaintree.stream.table import StreamedTable, join_datasets, ticker
@@ -62,13 +62,14 @@ class _Errand:
     firsts: list[int]  # each task's first node, and then the end
     work: Callable[..., Any]
     shared: Any
+    steps: float
 
 
 def _deal(errand: _Errand, raw: Raw, binned: Binned, weights: Floats | None) -> list[_Share]:
     chunk, count = dataset_of(errand.schema, raw, binned, weights), errand.frontier.count
     row, node, fraction, _ = pieces_in(errand.frontier, chunk)
-    order = np.argsort(node.astype(np.uint16) if count < 1 << 16 else node, kind="stable")
-    row, starts = row[order].astype(np.intp), np.append(0, np.bincount(node, minlength=count).cumsum())
+    order, starts = order_by_node(node, np.bincount(node, minlength=count), errand.steps)
+    row = row[order].astype(np.intp)
     arrays = [None if each is None else each.take(row) for each in (*chunk.columns, chunk.target, weights)]
     arrays.append(None if fraction is None else fraction[order])
     return [
@@ -114,7 +115,9 @@ def gather(
         # Several tasks for each thread even out the load.
         tasks = list(batches(own_sizes, min(rows_held(table), max(sum(own_sizes) / 16, 20_000))))
         frontier = frontier_of(table, tree, nodes[wave], class_weight)
-        errand = _Errand(table.bare_schema, frontier, [0, *(task.stop for task in tasks)], work, shared)
+        errand = _Errand(
+            table.bare_schema, frontier, [0, *(task.stop for task in tasks)], work, shared, table.steps
+        )
         ticks = (
             ticker("Sorting rows by node", table.sizes),
             ticker(doing, [sum(own_sizes[task]) for task in tasks]),

@@ -93,6 +93,8 @@ class _Top:
             self.set_aside += [bud for bud in level if self._suits_memory(bud)]
             requests = [self._request(bud) for bud in level if not self._suits_memory(bud)]
             self._search(requests)
+            for bud in level:
+                bud.family = None
             level = []
             for request in requests:
                 if split := request.bud.splits[request.allowed.tobytes()]:
@@ -141,13 +143,17 @@ class _Top:
         if not requests:
             return
         setup, table = self.setup, self.setup.table
-        layout, budget = setup.layout(1), table.runner.budget
+        layout, budget = setup.layout(np.zeros(1, np.bool_)), table.runner.budget
         node_bytes = int(layout.first_cell[-1]) * 8 * layout.stride
         if node_bytes > 4 * budget.table_bytes:
             raise GaintreeError(
                 f"The count table of one node takes {size_text(node_bytes)}, which is too much for a memory "
                 f"limit of {size_text(budget.limit)}. Raise it, or leave out the columns with most levels."
             )
+        # Counts are kept for the next level only if they all fit in one table.
+        n_counted = sum(request.allowed.any() for request in requests)
+        keep_counts = not setup.weighted and n_counted * node_bytes <= budget.table_bytes
+        keep_counts &= self.settings.max_leaf_nodes is None
         requests = sorted(requests, key=lambda request: not request.allowed.any())
         doing = f"Level {next(self._rounds)}"
         tree, index_of = self._routes()
@@ -156,7 +162,13 @@ class _Top:
             [request.bud.size for request in requests], PIECES_A_ROW * table.n_rows, most_nodes
         ):
             nodes = np.array([index_of[request.bud] for request in requests[batch]])
-            search(setup, frontier_of(table, tree, nodes, self.settings.class_weight), requests[batch], doing)
+            search(
+                setup,
+                frontier_of(table, tree, nodes, self.settings.class_weight),
+                requests[batch],
+                doing,
+                keep_counts,
+            )
 
     def _records(self) -> tuple[Records, list[Bud]]:
         """The top level by level. A node that has no record yet gets a stand-in."""

@@ -2,9 +2,9 @@
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,8 +33,16 @@ class Bud:
     centre: float = 0.0  # about its mean, in regression
     share: float = 1.0
     record: Floats | None = None  # as a leaf, in the engine's form; None until its rows have been summed
+    family: "Family | None" = None
     # What it does when certain columns are allowed. None is to stay a leaf.
     splits: dict[bytes, "Split | None"] = field(default_factory=dict)
+
+
+class Family(NamedTuple):
+    """A node's children, with its whole counts. The largest child's are what the others leave of them."""
+
+    children: list[Bud]
+    counts: Ints  # [bin of any column, class]
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,10 +66,14 @@ class Request:
     forced: bool = False  # it must split on its one allowed column
 
 
-def search(setup: Setup, frontier: Frontier, requests: Sequence[Request], doing: str) -> None:
+def search(
+    setup: Setup, frontier: Frontier, requests: Sequence[Request], doing: str, keep_counts: bool
+) -> None:
     """Give each bud its record and its split. Those that are allowed no column must come last."""
     table, buds = setup.table, [request.bud for request in requests]
-    layout = setup.layout(sum(request.allowed.any() for request in requests))
+    place = {request.bud: position for position, request in enumerate(requests) if request.allowed.any()}
+    heirs = {bud: bud.family for bud in place if bud.family and _is_heir(bud, bud.family.children, place)}
+    layout = setup.layout(np.array([bud in heirs for bud in place], np.bool_))
     job = frontier, layout, np.array([bud.centre for bud in buds])
     members = table.runner.keep(find_members, table.chunks, job, None)
     inputs = [(*chunk[:2], own) for chunk, own in zip(table.chunks, members, strict=True)]
@@ -74,10 +86,12 @@ def search(setup: Setup, frontier: Frontier, requests: Sequence[Request], doing:
 
     moments, counts = run(count_chunk, add_counts, layout)
     if moments.regression and not layout.poisson and _recentred(buds[: layout.n_nodes], moments):
-        return search(setup, frontier, requests, doing)
+        return search(setup, frontier, requests, doing, keep_counts)
+    for bud, family in heirs.items():
+        others = sum(counts[layout.cells_of(place[child])] for child in family.children if child is not bud)
+        counts[layout.cells_of(place[bud])] = family.counts - others
     groups = Groups.of_table(table, layout, counts)
     desk = _Desk(setup, layout, requests, moments, _sums_by_node(layout, counts))
-    del counts
     waiting = []
     for position, request in enumerate(requests):
         request.bud.splits[request.allowed.tobytes()] = None
@@ -97,6 +111,15 @@ def search(setup: Setup, frontier: Frontier, requests: Sequence[Request], doing:
             desk.n_cuts.update(
                 zip(lines, penalties.count_cuts(groups, lines, gaps, least, run, room), strict=True)
             )
+    for request in requests[: layout.n_nodes * keep_counts]:
+        if split := request.bud.splits[request.allowed.tobytes()]:
+            family = Family(split.children, counts[layout.cells_of(place[request.bud])])
+            for child in split.children:
+                child.family = family
+
+
+def _is_heir(bud: Bud, siblings: list[Bud], counted: Collection[Bud]) -> bool:
+    return bud is max(siblings, key=lambda each: each.size) and all(each in counted for each in siblings)
 
 
 def _recentred(buds: Sequence[Bud], moments: Moments) -> bool:

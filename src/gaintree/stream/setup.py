@@ -14,7 +14,7 @@ from gaintree.plan import Census
 from gaintree.stream.counting import Layout, usable_rows
 from gaintree.stream.moments import SQUARES, Moments, measure
 from gaintree.stream.table import StreamedTable
-from gaintree.tree import MEAN, WEIGHT, Floats
+from gaintree.tree import MEAN, WEIGHT, Flags, Floats
 
 
 def target_scale(table: StreamedTable) -> float:
@@ -98,10 +98,10 @@ class Setup:
         rules = rules_for(settings, len(schema.classes or ()), weight, scale)
         return cls(table, settings, rules, source, gaps, scale, weight, not whole)
 
-    def layout(self, n_nodes: int) -> Layout:
+    def layout(self, inferred: Flags) -> Layout:
         table, poisson = self.table, self.settings.criterion == "poisson"
         return Layout(
-            table.bare_schema, n_nodes, table.n_bins, self.weighted, poisson, self.scale, table.steps
+            table.bare_schema, inferred, table.n_bins, self.weighted, poisson, self.scale, table.steps
         )
 
     def unusable_first_column(self) -> GaintreeError:

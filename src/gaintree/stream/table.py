@@ -85,7 +85,7 @@ class StreamedTable:
 
     @cached_property
     def bare_schema(self) -> Schema:
-        """The schema with a range in place of each list of levels, which would be sent out with every pass."""
+        """The schema with a range for each list of levels, which would be sent out with every pass."""
         columns: Any = [("", column.kind, range(len(column.levels))) for column in self.schema.columns]
         return replace(self.schema, columns=tuple(Column(*column) for column in columns))
 
