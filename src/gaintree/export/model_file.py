@@ -91,8 +91,9 @@ def _parse(content: bytes, path: str | os.PathLike[str]) -> Section:
         document = orjson.loads(content)
     except orjson.JSONDecodeError as error:
         if content.lstrip()[:1] in (b"{", b""):
-            where = f"at line {error.lineno}, column {error.colno}"
-            raise _damaged(path, f"it is cut off, or is not valid UTF-8 JSON {where}") from None
+            # Bytes that are not UTF-8 are reported at position 0, wherever they are.
+            where = f" at line {error.lineno}, column {error.colno}" if error.pos else ""
+            raise _damaged(path, f"it is cut off, or is not valid UTF-8 JSON{where}") from None
         document = None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise GaintreeError(
