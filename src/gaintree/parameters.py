@@ -103,7 +103,7 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
 def is_set(recipe: Recipe, name: str) -> bool:
     """Whether a parameter differs from its default."""
     value, default = getattr(recipe, name), _DEFAULTS[name]
-    return value is not None if default is None else bool(value != default)
+    return value is not default and (default is None or bool(value != default))
 
 
 def check_recipe(recipe: Recipe) -> None:

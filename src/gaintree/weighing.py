@@ -42,6 +42,9 @@ class Weighing:
 
 def weigh(recipe: Recipe, classes: tuple[Level, ...], totals: Floats, rows: Floats) -> Weighing:
     """The recipe's weighing of classes that have these total sample weights and numbers of rows."""
+    if recipe.class_weight is None and recipe.priors is None and recipe.cost is None:
+        equal = np.ones(len(classes))
+        return Weighing(equal, equal, None)
     per_unit = 1.0 / np.where(totals > 0, totals, totals.sum())
     if recipe.class_weight is not None:
         name = "class_weight"

@@ -1,11 +1,13 @@
 """Every node of a grown tree holds the split that trying them all would pick."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from grow.oracle import REGRESSION, best_split, cost, gain, random_table
 
 from gaintree.conditions import Threshold, read_split
-from gaintree.grow import Settings, grow_once
+from gaintree.grow import Settings, examine, grow_once, prepare
 from gaintree.schema import Kind
 from gaintree.tree import SPREAD
 
@@ -82,3 +84,26 @@ def test_skipping_blocks_misses_no_cut(criterion, n_classes, seed, monkeypatch):
     dataset = random_table(100 + seed, 400, n_classes, "trt", gaps=0.1 * (seed % 2), weighted=seed > 1)
     limits = {"min_samples_leaf": (1, 30, 1, 7)[seed], "min_weight_leaf": (0, 0, 40.0, 0)[seed]}
     check_tree(dataset, Settings(criterion, max_depth=2, **limits))
+
+
+@pytest.mark.parametrize(("criterion", "n_classes"), CASES[:-1])
+def test_bounds_keep_the_best_of_all_cuts_under_any_weights(criterion, n_classes, monkeypatch):
+    """Listing the cuts turns every bound off. Odd weights leave rounding in each sum."""
+    monkeypatch.setenv("GAINTREE_JIT", "always")
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        n_rows = int(rng.integers(100, 3000))
+        table = random_table(seed, n_rows, n_classes, "rt"[seed % 2], gaps=0.1 * (seed % 3 == 0))
+        # In every other pair of tables the only signal is in the last few rows of the lane.
+        last = np.argsort(np.nan_to_num(table.columns[0], nan=-9))[-int(rng.integers(1, 12)) :]
+        target = table.target.copy()
+        if seed % 4 < 2:
+            target[:] = rng.permutation(np.where(rng.random(n_rows) < 0.02, target, 0))
+            target[last] = 1
+        table = replace(table, target=target, weight=rng.random(n_rows) ** (1 + seed % 5))
+        prepared = prepare(
+            table, Settings(criterion, missing=("learn", "spread")[seed % 5 == 0], max_depth=1)
+        )
+        (bounded,), (listed,) = (examine(prepared, list_cuts=flag).candidates for flag in (False, True))
+        assert bounded.gain == pytest.approx(listed.tried[:, 1].max(), abs=1e-9)
+        assert bounded.threshold == listed.threshold

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from gaintree import predict
 from gaintree.grow import Settings, examine, grow, grow_once, prepare
 from gaintree.grow.thresholds import midpoints
+from gaintree.kernels import growth
 
 ID3 = Settings("entropy", multiway=True, missing="spread", max_depth=6)
 C45 = Settings("gain_ratio", multiway=True, missing="spread", c45=True, min_weight_leaf=2.0)
@@ -131,3 +132,14 @@ def test_a_threshold_separates_its_neighbours(values):
 )
 def test_thresholds_are_short(low, high, threshold):
     assert midpoints(np.array([low], float), np.array([high], float)).tolist() == [threshold]
+
+
+def test_a_chain_asks_for_compiled_code_once_it_outgrows_the_estimate(monkeypatch):
+    monkeypatch.setenv("GAINTREE_JIT", "never")
+    asked, ready = [], growth.advance.ready
+    monkeypatch.setattr(growth.advance, "ready", lambda steps: asked.append(steps) or ready(steps))
+    chain = replace(
+        random_table(0, 400, 2, "r"), columns=[np.arange(400.0)], target=np.arange(400, dtype="i4") % 2
+    )
+    assert grow_once(chain, Settings()).depth.max() == 399
+    assert sum(asked) > 400 * 399 / 2

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gaintree.grow.preparation import MOST_BINS, NO_FLOATS, new_arena
+from gaintree.grow.preparation import MOST_BINS, new_arena
 from gaintree.kernels import growth, layout
 from gaintree.kernels.criteria import ABSOLUTE_ERROR
+from gaintree.kernels.jit import room
 from gaintree.kernels.state import (
     CANDIDATE,
     ENTRY,
@@ -63,9 +64,17 @@ class Job:
     chunk_numbers: Iterator[int] = field(default_factory=itertools.count)
 
     def __post_init__(self) -> None:
-        self.advance = growth.advance.ready(self.steps)
+        self.advance, self._steps_done = growth.advance.ready(self.steps), 0.0
         self.spreads = self.rules.missing == SPREAD_ROWS and bool(self.source.has_missing.any())
-        self.most_levels = int(np.diff(self.source.level_start).max(initial=0))
+        starts = self.source.level_start
+        self.most_levels = int((starts[1:] - starts[:-1]).max()) if starts[-1] else 0
+
+    def count_slots(self, n_slots: int) -> None:
+        """Note work done in plain Python. A tree much deeper than foreseen may be worth compiling for."""
+        steps = n_slots * (self.source.n_columns / 2 + 1)
+        self._steps_done += steps
+        if self._steps_done > 2 * self.steps:
+            self.advance = growth.advance.ready(steps)
 
     def select(
         self,
@@ -77,8 +86,8 @@ class Job:
     ) -> Pending:
         """A copy of some of a node's slots, in an arena of its own."""
         source, old, size = self.source, parent.arena, len(slots)
-        room = size + (min(2 * size + 64, _SPARE_SLOTS) if self.spreads else 0)
-        new = new_arena(source.n_lanes * lanes, room + 1, self.spreads or fractions is not None)
+        limit = size + (min(2 * size + 64, _SPARE_SLOTS) if self.spreads else 0)
+        new = new_arena(source.n_lanes * lanes, limit + 1, self.spreads or fractions is not None)
         rows = new.row[:size] = old.row[parent.start :][slots]
         if new.fractional:
             new.fraction[:size] = 1.0 if fractions is None else fractions
@@ -95,30 +104,30 @@ class Job:
                 range(threads),
                 threads,
             )
-        return parent._replace(start=0, size=size, arena=new, limit=room)
+        return parent._replace(start=0, size=size, arena=new, limit=limit)
 
 
 def new_node(job: Job) -> Node:
     source, size, width = job.source, job.n_rows, max(job.rules.n_classes, 2)
     n_levels, n_children = int(source.level_start[-1]), max(job.most_levels, 2)
     return Node(  # type: ignore[call-arg]
-        totals=np.empty(width),
-        local_class=np.empty(width, np.int32),
-        label=np.empty(size, np.int32),
-        weight=np.empty(size),
-        value=NO_FLOATS if job.rules.n_classes else np.empty(size),
-        branch=np.empty(size, np.int32),
-        destination=np.empty(size, np.int32),
-        ranked=np.empty(size) if job.rules.criterion == ABSOLUTE_ERROR else NO_FLOATS,
+        totals=room(width),
+        local_class=room(width),
+        label=room(size),
+        weight=room(size),
+        value=room(0 if job.rules.n_classes else size),
+        branch=room(size),
+        destination=room(size),
+        ranked=room(size * (job.rules.criterion == ABSOLUTE_ERROR)),
         every_column=job.rules.by_ratio or job.rules.c45,
         allowed=np.ones(source.n_columns, np.bool_),
         candidates=np.zeros((source.n_columns, CANDIDATE)),
-        level_code=np.empty(n_levels, np.int32),
+        level_code=room(n_levels),
         level_branch=np.zeros(n_levels, np.int32),
-        child_size=np.empty(n_children, np.int64),
-        child_start=np.empty(n_children, np.int64),
-        child_share=np.empty(n_children),
-        child_label=np.empty(n_children, np.int32),
+        child_size=room(n_children),
+        child_start=room(n_children),
+        child_share=room(n_children),
+        child_label=room(n_children),
     )
 
 
@@ -129,26 +138,26 @@ def new_scratch(job: Job, tracing: bool = False) -> Scratch:
     n_keys = max(n_groups, size) if absolute else n_groups
     histogram_size = min(int(source.bin_start[-1]) * stride, max(_HISTOGRAM_FLOATS, (MOST_BINS + 1) * stride))
     return Scratch(  # type: ignore[call-arg]
-        whole=np.empty(stride),
-        left=np.empty(stride),
-        missing=np.empty(stride),
+        whole=room(stride),
+        left=room(stride),
+        missing=room(stride),
         # A lane's block table, which also goes here, never holds more numbers than the lane has rows.
-        groups=np.empty(max(n_groups * stride, size + 2 * stride)),
-        group_value=np.empty(n_groups),
-        group_first=np.empty(n_groups, np.int32),
-        keys=np.empty(n_keys),
-        order=np.empty(n_keys, np.int32),
-        spare=np.empty(n_keys, np.int32),
+        groups=room(max(n_groups * stride, size + 2 * stride)),
+        group_value=room(n_groups),
+        group_first=room(n_groups),
+        keys=room(n_keys),
+        order=room(n_keys),
+        spare=room(n_keys),
         histogram_size=histogram_size,
         histogram=np.zeros(histogram_size),
-        branch_of_code=np.empty(max(source.most_codes, MOST_BINS) + 1, np.int32),
-        cursor=np.empty(max(n_groups, source.n_binned), np.int64),
-        spill=np.empty(size + 1, np.int32),
-        spill_fraction=np.empty(size),
-        gain_at=np.zeros(size + 1) if absolute else NO_FLOATS,
-        fenwick=np.empty(2 * size + 2) if absolute else NO_FLOATS,
+        branch_of_code=room(max(source.most_codes, MOST_BINS) + 1),
+        cursor=room(max(n_groups, source.n_binned)),
+        spill=room(size + 1),
+        spill_fraction=room(size),
+        gain_at=room((size + 1) * absolute),
+        fenwick=room((2 * size + 2) * absolute),
         tracing=tracing,
-        trace=np.empty((2 * size * int(np.sum(~source.unordered)), 5)) if tracing else NO_FLOATS,
+        trace=room(2 * size * source.n_columns * 5 * tracing),
     )
 
 
@@ -156,7 +165,9 @@ class Bench:
     def __init__(self, job: Job, tracing: bool = False) -> None:
         self.job, self.node, self.scratch = job, new_node(job), new_scratch(job, tracing)
         capacity = min(job.n_rows, 1 << 14) + job.most_levels + 2
-        self.stack = Stack(size=0, capacity=capacity, limit=0, entries=np.empty((capacity, ENTRY), np.int64))
+        self.stack = Stack(
+            size=0, slots_taken=0, capacity=capacity, limit=0, entries=np.empty((capacity, ENTRY), np.int64)
+        )
         self._scratches = [self.scratch]
         self._new_chunk()
 
@@ -174,8 +185,8 @@ class Bench:
             table=np.empty((capacity, stride)),
             level_count=0,
             level_capacity=level_capacity,
-            level_code=np.empty(level_capacity, np.int32),
-            level_branch=np.empty(level_capacity, np.int32),
+            level_code=room(level_capacity),
+            level_branch=room(level_capacity),
         )
         job.chunks.append(self.grown)
 
@@ -191,6 +202,9 @@ class Bench:
         while True:
             work = job.rules, job.source, self.arena, self.node, self._scratches[part], self.stack, self.grown
             outcome = job.advance(*work, steps, column, part, n_parts, budget)
+            if job.advance is not growth.advance.compiled:
+                job.count_slots(self.stack.slots_taken)
+                self.stack.slots_taken = 0
             if outcome != growth.RECORDS_FULL:
                 return outcome
             self._new_chunk()

@@ -169,7 +169,7 @@ class _Examiner:
             codes, sides = bench.grown.level_code[:count], bench.grown.level_branch[:count]
             levels = tuple(tuple(codes[sides == side].tolist()) for side in range(node.n_children))  # type: ignore[assignment]
         else:
-            trace = bench.scratch.trace[: bench.scratch.n_traced].reshape(-1, 5)
+            trace = bench.scratch.trace[: 5 * bench.scratch.n_traced].reshape(-1, 5)
             trace = trace[trace[:, 0] == column]
             low, high = np.append(best[state.LOW], trace[:, 1]), np.append(best[state.HIGH], trace[:, 2])
             stored = stored_thresholds(prepared, None, np.full(len(low), column), low, high)

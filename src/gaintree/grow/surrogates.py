@@ -39,8 +39,15 @@ class Surrogates:
         sides = np.bincount(branch[known], weight[known], 2)
         source.label[rows[known]] = branch[known]
         self._bench.load(self._bench.job.select(node, known))
+        # Between equal sides, rpart sends a level to its right child: the one with the higher mean target.
+        lead, sums = (
+            sides[0] - sides[1],
+            np.bincount(branch[known], (weight * self._dataset.target[rows])[known], 2),
+        )
+        even = abs(lead) <= 1e-9 * sides.sum()
+        fallback = int(sums[1] >= sums[0] if even else lead < 0)
         tests = [
-            self._test(other, rows[known], branch[known], weight[known], sides)
+            self._test(other, rows[known], branch[known], weight[known], fallback)
             for other in self._best_columns(column, sides)
         ]
         if tests:
@@ -49,9 +56,8 @@ class Surrogates:
             branch[lacking] = first_answers(
                 Tests.join(tests), self._dataset.schema, source.cells, rows[lacking]
             )
-            lead = sides[0] - sides[1]
-            if abs(lead) > 1e-9 * sides.sum():
-                branch[branch == STAY] = lead < 0
+            if not even:
+                branch[branch == STAY] = fallback
 
     def _best_columns(self, primary: int, sides: Floats) -> list[int]:
         """The columns that agree with the node's split more than sending every row to the larger side."""
@@ -74,15 +80,15 @@ class Surrogates:
             if lift[column] > 0
         ]
 
-    def _test(self, column: int, rows: Ints, branch: Ints, weight: Floats, sides: Floats) -> Tests:
+    def _test(self, column: int, rows: Ints, branch: Ints, weight: Floats, fallback: int) -> Tests:
         values = self._dataset.columns[column][rows]
         test = replace(Tests.blank(1), column=np.array([column], np.int32))
         if self._bench.job.source.unordered[column]:
             present = values >= 0
             codes, group = np.unique(values[present], return_inverse=True)
             lead = np.bincount(group, (weight * (1 - 2 * branch))[present])
-            tied = np.abs(lead) <= 1e-9 * sides.sum()
-            level_branch = np.where(tied, sides[1] >= sides[0], lead < 0).astype(np.int32)
+            tied = np.abs(lead) <= 1e-9 * weight.sum()
+            level_branch = np.where(tied, fallback, lead < 0).astype(np.int32)
             return replace(
                 test, level_start=np.array([0, len(codes)]), level_code=codes, level_branch=level_branch
             )

@@ -24,12 +24,11 @@ def _finite_cut(low: Floats, high: Floats) -> Floats:
 
 def _rounded(values: Floats, digits: int) -> Floats:
     """The floats nearest to the values written with so many significant digits."""
-    places = digits - 1 - np.floor(np.log10(np.where(values == 0, 1.0, np.abs(values)))).astype(np.int64)
-    power = _EXACT_POWERS[np.minimum(np.abs(places), 22)]
-    with np.errstate(over="ignore"):
-        rounded = np.where(places > 0, np.rint(values * power) / power, np.rint(values / power) * power)
+    places = (digits - 1) - np.floor(np.log10(np.abs(values) + (values == 0))).astype(np.int64)
+    up, down = _EXACT_POWERS.take(places, mode="clip"), _EXACT_POWERS.take(-places, mode="clip")
+    rounded = np.rint(values * up / down) / up * down
     # One division or product is correctly rounded only while both its operands are exact.
-    for index in ((np.abs(places) > 22) | (digits > 15)).nonzero()[0]:
+    for index in (np.abs(places) > (22 if digits <= 15 else -1)).nonzero()[0]:
         rounded[index] = float(f"{values[index]:.{digits}g}")
     return rounded + 0.0
 

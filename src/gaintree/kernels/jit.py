@@ -38,6 +38,7 @@ Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
 ELEMENTS: dict[Any, str] = {Ints: "int32", Offsets: "int64", Floats: "float64", Bytes: "uint8", Flags: "bool"}
+_CACHE_LINE = 64
 _OBJECT_HEADER = object.__basicsize__
 _word_at = ctypes.c_ssize_t.from_address
 _SCALARS = {int: ctypes.c_int64, float: ctypes.c_double, bool: ctypes.c_bool}
@@ -87,6 +88,11 @@ def tail(array: Array, start: int) -> Array:
     return cast(Array, array[start:])
 
 
+def room(length: int) -> Any:
+    """In place of a struct's array: so many entries, not yet set. Rooms are allocated together."""
+    return int(length)
+
+
 def _address(array: NDArray[Any]) -> int:
     # The first field of NumPy's C struct. `array.ctypes.data` gives the same, but would double a small fit.
     return _word_at(id(array) + _OBJECT_HEADER).value
@@ -98,15 +104,24 @@ class _Struct(ctypes.Structure):
     _dtypes: dict[str, np.dtype[Any] | None]  # of each array; None for Cells
 
     def __init__(self, **fields: Any) -> None:
-        attributes = self.__dict__
-        attributes["own_address"] = ctypes.addressof(self)
+        attributes, rooms, n_bytes = self.__dict__, {}, 0
         for name, dtype in self._dtypes.items():
-            array = attributes[name] = fields.pop(name)
+            array = fields.pop(name)
+            if type(array) is int and dtype is not None:
+                rooms[name] = n_bytes, array
+                n_bytes += (array * dtype.itemsize + _CACHE_LINE) & -_CACHE_LINE
+                continue
+            attributes[name] = array
             if dtype is None:
                 array = array.directory
             elif array.dtype != dtype or not array.flags.c_contiguous:
                 raise TypeError(f"{name} must be a contiguous array of {dtype}")
             fields["_" + name] = _address(array)
+        if rooms:
+            attributes["_block"] = np.empty(n_bytes, np.uint8)
+            start = _address(attributes["_block"])
+            fields |= {"_" + name: start + offset for name, (offset, _) in rooms.items()}
+        attributes["_rooms"], attributes["own_address"] = rooms, ctypes.addressof(self)
         super().__init__(**fields)
 
     @cached_property
@@ -117,6 +132,14 @@ class _Struct(ctypes.Structure):
             array = getattr(self, name)
             setattr(twin, name, array if dtype is None else array.reshape(-1).data)
         return twin
+
+
+def _view_of_room(name: str) -> "cached_property[NDArray[Any]]":
+    def view(record: Any) -> NDArray[Any]:
+        offset, length = record._rooms[name]
+        return np.frombuffer(record._block, record._dtypes[name], length, offset)
+
+    return cached_property(view)
 
 
 @dataclass_transform(kw_only_default=True)
@@ -132,6 +155,7 @@ def struct(declared: type[Declared]) -> type[Declared]:
         for name, annotation in fields.items()
     ]
     namespace = {
+        **{name: _view_of_room(name) for name in arrays},
         "_fields_": layout,
         "_dtypes": {
             name: None if each is Cells else np.dtype(ELEMENTS[each]) for name, each in arrays.items()
@@ -211,7 +235,7 @@ kernel = Kernel
 
 @contextmanager
 def short_job() -> Iterator[None]:
-    """Mark many calls as one job that is too short to stop midway for Numba. Its steps count toward the next."""
+    """Mark many calls as one job, too short to stop midway for Numba. Its steps count toward the next."""
     token = _in_short_job.set(True)
     try:
         yield

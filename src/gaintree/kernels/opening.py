@@ -143,6 +143,7 @@ def open_node(
     node.start, node.size, node.depth, node.record = entry[START], entry[SIZE], entry[DEPTH], grown.count
     record, rows = tail(grown.table, grown.count * grown.stride), tail(arena.row, node.start)
     grown.count += 1
+    stack.slots_taken += node.size
     for field in range(grown.stride):
         record[field] = 0.0
     record[PARENT], record[BRANCH], record[COLUMN] = entry[PARENT], entry[BRANCH], -1.0

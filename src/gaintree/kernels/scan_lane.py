@@ -24,7 +24,7 @@ from gaintree.kernels.criteria import (
     two_way_gain,
     weight_of,
 )
-from gaintree.kernels.jit import cell, jitable, tail
+from gaintree.kernels.jit import cell, inlined, jitable, tail
 from gaintree.kernels.medians import absolute_gains
 from gaintree.kernels.state import CANDIDATE, GAIN, LEARN_SIDE, Arena, Node, Rules, Scratch, Source
 from gaintree.tree import Ints
@@ -65,6 +65,12 @@ def _weigh_cut(
                 scratch.bar = max(scratch.bar, gain - MARGIN * node.tolerance)
 
 
+@inlined
+def _is_hopeless(spread: float, balance: float, bar: float) -> bool:
+    """Whether `spread / balance` is below the bar. Rounding can leave a balance just under zero."""
+    return spread < max(bar, 0.0) * balance
+
+
 @jitable
 def _pair_gain(rules: Rules, scratch: Scratch, weight: float, second: float) -> float:
     criterion, logs = rules.criterion, rules.logs
@@ -89,7 +95,7 @@ def _score_pairs(
         weight += row_weight
         second += values[slot] if regression else row_weight * label[slot]
         drift = second - mean * weight
-        if not scale * drift * drift < bar * weight * (whole_weight - weight):
+        if not _is_hopeless(scale * drift * drift, weight * (whole_weight - weight), bar):
             if rules.criterion == ABSOLUTE_ERROR:
                 gain = scratch.gain_at[scratch.missing_left + i + 1]
             else:
@@ -181,7 +187,7 @@ def _bound_pairs(
             weight_at_most, weight_at_least = weight_before + (most - least), weight - (most - least)
         drift = max(most - mean * weight_at_most, mean * weight_at_least - least)
         balance = min(weight_before * (whole_weight - weight_before), weight * (whole_weight - weight))
-        if scale * drift * drift < bar * balance:
+        if _is_hopeless(scale * drift * drift, balance, bar):
             continue
 
         at_end = _pair_gain(rules, scratch, weight, second)

@@ -156,7 +156,7 @@ def _drain_bins(
 
 @inlined
 def _gain_by_luck(rules: Rules, source: Source, node: Node, column: int) -> float:
-    """The bits that name one of a column's splits, as a gain. For cuts under entropy this is C4.5's penalty."""
+    """The bits that name one of a column's splits, as a gain: for cuts under entropy, C4.5's penalty."""
     if source.unordered[column]:
         bits = max(node.candidates[column * CANDIDATE + N_LEVELS] - 2.0, 0.0)
     else:

@@ -177,6 +177,7 @@ class Stack:
     size: int
     capacity: int
     limit: int
+    slots_taken: int  # a measure of the work done
     entries: Offsets
 
 
