@@ -85,7 +85,8 @@ class _RuleSequence(Printable, Sequence[WrittenRule]):
     def _name(self, place: int, rule: Rule) -> tuple[Wording, int]:
         raise NotImplementedError
 
-    def _notes(self) -> list[Block]:
+    def notes(self) -> list[Block]:
+        """How to read the rules, as printed under them."""
         raise NotImplementedError
 
     def _title(self) -> str:
@@ -115,7 +116,7 @@ class _RuleSequence(Printable, Sequence[WrittenRule]):
 
     def to_text(self) -> str:
         """Two lines a rule, then how to read them."""
-        return as_text([Lines([*map(self._text, range(len(self)))]), *self._notes()])
+        return as_text([Lines([*map(self._text, range(len(self)))]), *self.notes()])
 
     def _blocks(self) -> Iterator[Block]:
         if self._rules:
@@ -125,7 +126,7 @@ class _RuleSequence(Printable, Sequence[WrittenRule]):
                 for (_, number), rule in zip(names, self._rules, strict=True)
             ]
             yield Table([names[0][0](self.lang, n="").strip(), *self._phrases.header()], rows, labels=3)
-        yield from self._notes()
+        yield from self.notes()
 
     def to_frame(self, backend: str = "polars") -> Any:
         """A row a rule, as a "polars", "pandas" or "pyarrow" table."""
@@ -190,7 +191,7 @@ class Rules(_RuleSequence):
             raise GaintreeError(f"Rules cannot be sorted by {by!r}. Use one of: {', '.join(ORDERS)}.")
         return self._with(sorted(self._rules, key=ORDERS[by], reverse=reverse))
 
-    def _notes(self) -> list[Block]:
+    def notes(self) -> list[Block]:
         tree, lang, phrases = self._tree, self.lang, self._phrases
         notes = [MORE(lang, n=f"{self._hidden:,}")] if self._hidden else []
         notes.append(RATES(lang))
@@ -227,7 +228,7 @@ class RuleList(_RuleSequence):
     def _name(self, place: int, rule: Rule) -> tuple[Wording, int]:
         return RULE, place + 1
 
-    def _notes(self) -> list[Block]:
+    def notes(self) -> list[Block]:
         measure = RMSE if self._schema.is_regression else ACCURACY
         own, tree = map(self._phrases.rate, (self._own_score, self._tree_score))
         against = AGAINST_TREE(self.lang, measure=measure(self.lang), own=own, tree=tree)

@@ -75,5 +75,5 @@ def rule_table(cards: Cards) -> RuleTable:
     phrases = RulePhrases(cards.tree, cards.lang)
     rows = [_row(cards, phrases, rule) for rule in listed]
     starred = any(line.starred for row in rows for line in row.lines)
-    notes = [Lines([ALSO_MISSING(cards.lang)] * starred), *listed._notes()]
+    notes = [Lines([ALSO_MISSING(cards.lang)] * starred), *listed.notes()]
     return RuleTable(phrases.header(), rows, as_html(notes))
