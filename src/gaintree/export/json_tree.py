@@ -7,13 +7,9 @@ from numpy.typing import NDArray
 
 from gaintree.export.json_values import Section, write_array, write_line
 from gaintree.schema import Schema
-from gaintree.tree import SPREAD, STAY, Tests, Tree
+from gaintree.tree import SPREAD, STAY, Tests, Tree, offsets
 
 _MISSING_WORDS = {SPREAD: "spread", STAY: "stay"}
-
-
-def _offsets(lengths: Any) -> NDArray[np.int64]:
-    return np.append(np.int64(0), np.cumsum(lengths, dtype=np.int64))
 
 
 def _write_tests(tests: Tests, n_branches: NDArray[Any]) -> dict[str, Any]:
@@ -38,18 +34,19 @@ def _read_tests(part: Section, n_branches: NDArray[Any], flipped: NDArray[np.boo
     by_levels = np.flatnonzero([table is not None for table in tables])
     one_each = np.array_equal(by_levels, np.flatnonzero(np.isnan(threshold)))
     part.require(one_each, "levels", "must be given where the threshold is null, and only there")
-    branches, table_sizes = part.flatten("levels", [table for table in tables if table is not None])
-    part.require(np.array_equal(table_sizes, n_branches[by_levels]), "levels", "must have a list per child")
+    branches, given_sizes = part.flatten("levels", [table for table in tables if table is not None])
+    table_sizes = n_branches[by_levels]
+    part.require(np.array_equal(given_sizes, table_sizes), "levels", "must have a list per child")
     listed, branch_sizes = part.flatten("levels", branches)
     codes = part.as_counts("levels", listed)
-    branch_numbers = np.arange(len(branches)) - np.repeat(_offsets(table_sizes)[:-1], table_sizes)
+    branch_numbers = np.arange(len(branches)) - np.repeat(offsets(table_sizes)[:-1], table_sizes)
     owners = np.repeat(np.repeat(by_levels, table_sizes), branch_sizes)
     order = np.lexsort((codes, owners))
     return Tests(
         column=part.counts("column", count),
         threshold=threshold,
         flipped=flipped,
-        level_start=_offsets(np.bincount(owners, minlength=count)),
+        level_start=offsets(np.bincount(owners, minlength=count)),
         level_code=codes[order],
         level_branch=np.repeat(branch_numbers, branch_sizes)[order].astype(np.int32),
     )
@@ -104,7 +101,7 @@ def read_tree(part: Section, schema: Schema) -> Tree:
     n_nodes, inner = len(n_children), n_children > 0
     n_splits, n_classes = int(inner.sum()), len(schema.classes or ())
     tests = _read_tests(splits, n_children[inner], np.zeros(n_splits, np.bool_))
-    surrogate_start = _offsets(_placed(splits.counts("surrogates", n_splits), inner, 0))
+    surrogate_start = offsets(_placed(splits.counts("surrogates", n_splits), inner, 0))
     flipped = surrogates.flags("flipped", int(surrogate_start[-1]))
     return Tree(
         schema=schema,
@@ -114,7 +111,7 @@ def read_tree(part: Section, schema: Schema) -> Tree:
             column=_placed(tests.column, inner, -1),
             threshold=_placed(tests.threshold, inner, np.nan),
             flipped=np.zeros(n_nodes, np.bool_),
-            level_start=_offsets(_placed(np.diff(tests.level_start), inner, 0)),
+            level_start=offsets(_placed(np.diff(tests.level_start), inner, 0)),
             level_code=tests.level_code,
             level_branch=tests.level_branch,
         ),
