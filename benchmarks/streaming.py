@@ -16,6 +16,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from glob import glob
 from pathlib import Path
 
 import numpy as np
@@ -126,7 +127,9 @@ def spark_task(pattern, test, repeats):
         startup = time.perf_counter() - began
         vectors = VectorAssembler(inputCols=[f"x{j}" for j in range(COLUMNS)], outputCol="features")
         learner = DecisionTreeClassifier(labelCol="y", maxDepth=DEPTH, seed=0)
-        model, seconds = timed(lambda: learner.fit(vectors.transform(spark.read.parquet(pattern))), repeats)
+        model, seconds = timed(
+            lambda: learner.fit(vectors.transform(spark.read.parquet(*sorted(glob(pattern))))), repeats
+        )
         answered = model.transform(vectors.transform(spark.read.parquet(test)))
         accuracy = answered.selectExpr("avg(int(prediction = y))").first()[0]
         spark.stop()
@@ -177,10 +180,8 @@ def memory(folder, rows, scratch):
         runs = [run_command(command) for _ in range(3 if tenths == 1 else 2)]
         seconds.append(min(took for took, _ in runs))
         peak = max(peak for _, peak in runs)
-        verdict = "under" if peak < LIMIT_BYTES else "OVER"
-        print(
-            f"{rows * tenths // 10:>12,} rows {seconds[-1]:8.1f} s   peak {peak / 1e6:5.0f} MB, {verdict} the limit"
-        )
+        verdict = ", under the limit" if peak < LIMIT_BYTES else ", OVER the limit"
+        print(f"{rows * tenths // 10:>12,} rows {seconds[-1]:8.1f} s   peak {peak / 1e6:5.0f} MB{verdict}")
     print(f"Ten times the rows took {seconds[1] / seconds[0]:.1f} times as long.")
 
 

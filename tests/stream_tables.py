@@ -1,9 +1,14 @@
 """Tables for the streaming tests, and the comparison of two trees."""
 
+from contextlib import contextmanager
 from datetime import date, timedelta
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
+from sklearn.base import clone
+
+from gaintree.stream.memory import Budget
 
 
 def mixed_table(n_rows=1500, seed=0, gaps=0.08, classes=3):
@@ -39,7 +44,7 @@ def mixed_table(n_rows=1500, seed=0, gaps=0.08, classes=3):
 
 def assert_same_tree(found, expected):
     """The same splits exactly, and the same figures but for the order in which they were summed."""
-    assert found.schema == expected.schema
+    assert found.schema == expected.schema, (found.schema, expected.schema)
     np.testing.assert_array_equal(found.n_children, expected.n_children)
     for name, array in vars(expected.tests).items():
         np.testing.assert_array_equal(getattr(found.tests, name), array, err_msg=name)
@@ -55,3 +60,19 @@ def assert_same_tree(found, expected):
             atol=1e-11,
             err_msg=name,
         )
+
+
+@contextmanager
+def limits(chunk_rows, rows_held, table_bytes=1 << 20):
+    """Sizes that make a small table behave as a large one does."""
+    with (
+        patch.object(Budget, "chunk_rows", lambda *_: chunk_rows),
+        patch.object(Budget, "rows_held", lambda *_: rows_held),
+        patch.object(Budget, "table_bytes", table_bytes),
+    ):
+        yield
+
+
+def streamed(estimator, table, chunk_rows=400, rows_held=120, table_bytes=1 << 20, **arguments):
+    with limits(chunk_rows, rows_held, table_bytes):
+        return clone(estimator).fit(table.lazy(), "target", memory_limit="1GB", **arguments)

@@ -210,7 +210,9 @@ def _streamed_dask(
 def answers_by_chunk(frame: Any, answer: Callable[[Any], NDArray[Any]]) -> NDArray[Any]:
     """`answer` for all of a frame's rows, with only the answers kept in memory."""
     # Answering takes little room beside the chunk, so any machine can afford the same size.
-    chunks = (part.compute() for part in frame.to_delayed()) if _is_dask(frame) else _batches(frame, Budget(10**9))
+    chunks = (
+        (part.compute() for part in frame.to_delayed()) if _is_dask(frame) else _batches(frame, Budget(10**9))
+    )
     found = []
     with notes_summed() as end_chunk:
         for chunk in chunks:
