@@ -100,6 +100,8 @@ def test_bounds_keep_the_best_of_all_cuts_under_any_weights(criterion, n_classes
         if seed % 4 < 2:
             target[:] = rng.permutation(np.where(rng.random(n_rows) < 0.02, target, 0))
             target[last] = 1
+        if seed % 4 == 0:  # and every other row ties, so that no earlier block gives a gain to beat
+            table.columns[0][np.setdiff1d(np.arange(n_rows), last)] = -9.0
         table = replace(table, target=target, weight=rng.random(n_rows) ** (1 + seed % 5))
         prepared = prepare(
             table, Settings(criterion, missing=("learn", "spread")[seed % 5 == 0], max_depth=1)

@@ -143,3 +143,11 @@ def test_a_chain_asks_for_compiled_code_once_it_outgrows_the_estimate(monkeypatc
     )
     assert grow_once(chain, Settings()).depth.max() == 399
     assert sum(asked) > 400 * 399 / 2
+
+
+def test_levels_with_equal_means_keep_their_order_whatever_the_row_order():
+    limits = Settings("squared_error", min_samples_leaf=4)
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        table = replace(random_table(seed, 60, 0, "cC"), target=rng.choice([0.1, 0.7], 60))
+        assert_same_tree(grow_once(table, limits), grow_once(table.take(rng.permutation(60)), limits))

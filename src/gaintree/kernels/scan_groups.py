@@ -112,9 +112,14 @@ def _try_in_order(
 ) -> None:
     """Sort the groups by statistic `by` over their weight, and try each prefix."""
     width, order = node.width, scratch.order
+    # Keys are rounded to a fine grid, so that equal means tie in whatever order their rows were summed.
+    grid = 1e-11
+    if rules.criterion >= SQUARED_ERROR:
+        grid *= math.sqrt(node.cost / node.total_weight) + abs(node.totals[1] / node.total_weight)
     for group in range(n_groups):
         stats = tail(scratch.groups, group * (width + 1))
-        scratch.keys[group] = stats[by] / max(weight_of(rules.criterion, stats, width), 1e-300)
+        steps = stats[by] / max(weight_of(rules.criterion, stats, width) * grid, 1e-300)
+        scratch.keys[group] = math.floor(min(max(steps, -1e18), 1e18) + 0.5)
     sort_indices(scratch.keys, order, scratch.spare, n_groups)
     if rules.criterion == ABSOLUTE_ERROR:
         count = 0
