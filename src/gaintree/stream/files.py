@@ -18,7 +18,7 @@ from gaintree.data.files.kinds import ColumnReader
 from gaintree.data.files.numbers import NumberStyle
 from gaintree.data.files.options import ReadOptions, pick_column, pick_columns
 from gaintree.data.files.raw import RawTable, counted
-from gaintree.data.files.words import alike_levels, blank_out, usual_spellings
+from gaintree.data.files.words import GAPS, alike_levels, blank_out, is_gap_word, trim, usual_spellings
 from gaintree.data.notes import note
 from gaintree.data.read_training import (
     Roles,
@@ -39,6 +39,7 @@ from gaintree.stream.survey import ManyClassesError, Seen, Wanted, naming
 from gaintree.stream.table import Scanned, StreamedTable, head_rows, scan, settle_table
 
 _ENOUGH_REPEATS = 100
+_ENOUGH_TO_TYPE = 2000
 
 
 @dataclass(frozen=True)
@@ -98,9 +99,14 @@ class _Typing:
         )
 
 
+def _filled(cells: pl.Series, options: ReadOptions) -> pl.Series:
+    return ~is_gap_word(trim(cells.alias(""), (*GAPS, *options.na_values))).fill_null(True)
+
+
 def _head(parts: Iterable[Part], options: ReadOptions, roles: Roles) -> RawTable:
-    """The first rows that have a target or, if there are none, the first rows."""
+    """The first rows that have a target, and for a text column that is blank there, its first values."""
     first, tables, count = None, [], 0
+    blank: set[str] | None = None
     for part in parts:
         table = part.read(options, as_typed=True)
         if first is None or first.cells.height == 0:
@@ -110,12 +116,26 @@ def _head(parts: Iterable[Part], options: ReadOptions, roles: Roles) -> RawTable
         names, most = first.cells.columns, head_rows(first.cells.width)
         refuse_other_columns(table.source, table.cells.columns, first.source, names)
         weight = None if roles.weight is None else pick_column(roles.weight, names, "--weight")
-        target = target_name(first, roles, [*pick_columns(options.ignore, names, "--ignore"), weight])
+        ignored = pick_columns(options.ignore, names, "--ignore")
+        target = target_name(first, roles, [*ignored, weight])
         keeps_words = target in pick_columns(options.categorical, names, "--categorical")
         table = table.where(~lacking_target(table, target, options, FileHabits(), keeps_words)[0])
-        tables.append(table.first(most - count))
-        if (count := count + tables[-1].cells.height) == most:
+        wanted = pl.int_range(table.cells.height, eager=True) < most - count
+        count += int(wanted.sum())
+        if blank is None:
+            blank = {
+                name
+                for name in names
+                if name not in ignored and table.cells.schema[name] in (pl.String, pl.Null)
+            }
+        for name in list(blank):
+            if (filled := _filled(table.cells[name].cast(pl.String), options)).any():
+                wanted |= filled & (filled.cum_sum() <= min(most, _ENOUGH_TO_TYPE))
+                blank.remove(name)
+        tables.append(table.where(wanted))
+        if count == most and not blank:
             break
+        progress.report("Looking at the columns", 0, None)
     assert first is not None
     if count == 0:
         return first
@@ -212,7 +232,7 @@ def stream_files(
             raise
         scanned = None
     if scanned is None or (undecided and _is_a_quantity(scanned.survey.columns[target], prefer_classes)):
-        scanned = None
+        del scanned  # frees its temporary files
         scanned = _scan(runner, files, replace(typing, wanted=replace(typing.wanted, regression=True)))
 
     seen, inputs = scanned.survey.columns, sample.dataset.schema.input_names
