@@ -31,7 +31,9 @@ def _from_pandas(frame):
     return pl.DataFrame(
         {
             f"x{name}" if isinstance(name, int) else name: (
-                column.to_numpy(float) if column.dtype.kind in "if" else [str(cell).strip() for cell in column]
+                column.to_numpy(float)
+                if column.dtype.kind in "if"
+                else [str(cell).strip() for cell in column]
             )
             for name, column in frame.items()
         }

@@ -37,7 +37,7 @@ def count_values(dataset: Dataset) -> Floats:
 
 
 def _repeats_by_nature(distinct: Dataset, patterns: Hashes, total: float) -> bool:
-    """Whether separate observations could well look alike, given the distinct rows and their features' hashes."""
+    """Whether separate observations could well look alike. `patterns` hash the distinct rows' features."""
     n_patterns = len(np.unique(patterns))
     if total <= 1.1 * distinct.n_rows or distinct.n_rows >= 1.05 * n_patterns:
         return True
@@ -45,7 +45,7 @@ def _repeats_by_nature(distinct: Dataset, patterns: Hashes, total: float) -> boo
 
 
 def as_cases(dataset: Dataset, rng: np.random.Generator, keep_rows: bool) -> Dataset:
-    """The cases, shuffled, with weights that average 1. Under `keep_rows`, each row with weight is one case."""
+    """The cases, shuffled, with weights that average 1. Under `keep_rows`, a row is always one case."""
     if dataset.weight is not None and not dataset.weight.all():
         dataset = dataset.take(np.flatnonzero(dataset.weight))
     patterns = np.full(dataset.n_rows, rng.integers(1 << 62), np.uint64)
@@ -71,7 +71,7 @@ def as_cases(dataset: Dataset, rng: np.random.Generator, keep_rows: bool) -> Dat
 
 
 def deal(cases: Dataset, folds: int) -> Ints:
-    """Each case's fold. Folds differ by at most one case in each class, or share out the range of a number."""
+    """Each case's fold. Folds share out each class, or the range of a number, evenly."""
     fold = np.empty(cases.n_rows, np.int32)
     fold[np.argsort(cases.target, kind="stable")] = np.arange(cases.n_rows) % folds
     return fold

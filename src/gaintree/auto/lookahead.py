@@ -12,7 +12,7 @@ from gaintree.grow import Prepared
 from gaintree.grow.assembly import assemble
 from gaintree.grow.bench import Bench, Job, Pending
 from gaintree.grow.grower import start_job
-from gaintree.grow.preparation import new_arena
+from gaintree.grow.preparation import is_known, new_arena
 from gaintree.kernels import state
 from gaintree.kernels.allotment import Allotment, allot
 from gaintree.kernels.criteria import CRITERIA
@@ -22,6 +22,7 @@ from gaintree.tree import Floats, Ints, Tree
 MOST_ALLOTTED = 64  # a higher limit on leaves is left to pruning
 _LEVELS_AHEAD = 4  # with no limit on leaves
 _MOST_LEVELS_AHEAD = 8
+_SHIFTS = np.array([-0.3, -0.15, -0.07, -0.03, 0.03, 0.07, 0.15, 0.3])
 _CELLS_A_CALL = 1 << 21
 
 
@@ -44,6 +45,7 @@ class _Split(NamedTuple):
 class _Verdict(NamedTuple):
     risk: float
     first_share: int
+    criterion: int
     split: _Split
 
 
@@ -98,7 +100,12 @@ class _Rehearsal:
         self.allot = allot.ready(job.steps / 20)
 
     def judge(self, node: Pending, split: _Split) -> _Verdict:
-        bench, grown, size, slots = self.bench, self.grown, node.size, slice(node.start, node.start + node.size)
+        bench, grown, size, slots = (
+            self.bench,
+            self.grown,
+            node.size,
+            slice(node.start, node.start + node.size),
+        )
         self.arena.row[:size] = node.arena.row[slots]
         self.arena.lanes[:, :size] = node.arena.lanes[:, slots]
         grown.count = grown.level_count = 0
@@ -107,7 +114,7 @@ class _Rehearsal:
         _apply(bench, split)
         grow_subtree(bench)
         self.work.risk[: grown.count] = _risks(grown.table[: grown.count], self.rules.n_classes)
-        return _Verdict(self.allot(grown, self.work), self.work.first_share, split)
+        return _Verdict(self.allot(grown, self.work), self.work.first_share, self.rules.criterion, split)
 
     def largest_cuts(self, count: int) -> Floats:
         """The records of the largest nodes below the last split judged that cut at a threshold."""
@@ -145,7 +152,7 @@ class _Searcher:
     def _borrowed(self, node: Pending, judged: _Split) -> list[_Split]:
         """Cuts from further down the greedy subtree, which may do better if they come first."""
         splits, rows = [], node.arena.row[node.start : node.start + node.size]
-        for record in self.rehearsal.largest_cuts(self.search.width // 2):
+        for record in self.rehearsal.largest_cuts(self.search.width // (1 if self.search.most_leaves else 2)):
             column, low = int(record[state.COLUMN]), record[state.CUT_LOW]
             candidate = self.bench.node.candidates[column].copy()
             if candidate[state.GAIN] > -np.inf and candidate[state.LOW] != low:
@@ -153,6 +160,25 @@ class _Searcher:
                 candidate[[state.LOW, state.HIGH]] = low, values[values > low].min()
                 candidate[state.MISSING_SIDE] = record[state.SIDE]
                 splits.append(judged._replace(column=column, candidate=candidate))
+        return splits
+
+    def _shifted(self, node: Pending, split: _Split) -> list[_Split]:
+        """The same cut, moved up and down by some parts of the rows."""
+        rules, low = self.job.rules, split.candidate[state.LOW]
+        if not low < np.inf or rules.min_leaf > 1 or rules.min_weight or rules.min_gain:
+            return []
+        values = self.prepared.dataset.columns[split.column][node.arena.row[node.start :][: node.size]]
+        values = np.sort(values[is_known(values)])
+        places = np.searchsorted(values, low, side="right") - 1 + np.rint(_SHIFTS * len(values)).astype(int)
+        splits = []
+        for moved in np.unique(values[places[(places >= 0) & (places < len(values))]]):
+            if moved != low and moved < values[-1]:
+                candidate = split.candidate.copy()
+                candidate[[state.LOW, state.HIGH]] = (
+                    moved,
+                    values[np.searchsorted(values, moved, side="right")],
+                )
+                splits.append(split._replace(candidate=candidate))
         return splits
 
     def _best(self, node: Pending, leaves: int) -> _Verdict | None:
@@ -178,6 +204,12 @@ class _Searcher:
                     best, bar = verdict, verdict.risk - own * (margin + 1e-9)
                 if place == 0 and forced is None and not rules.min_gain:
                     splits += self._borrowed(node, split)
+        if best is not None and leaves > 2 and self.search.width >= 4:
+            rehearsal.rules.criterion = best.criterion
+            for split in self._shifted(node, best.split):
+                verdict = rehearsal.judge(node, split)
+                if verdict.risk < bar:
+                    best, bar = verdict, verdict.risk - own * 1e-9
         return best
 
     def tree(self) -> Tree:
@@ -221,5 +253,5 @@ class _Searcher:
 
 
 def grow_looking_ahead(prepared: Prepared, search: Search) -> Tree:
-    """A tree that has still to be pruned at the search's price. Its impurities may be of any of the criteria."""
+    """A tree that has still to be pruned at the search's price. Its impurities mix the search's criteria."""
     return _Searcher(prepared, search).tree()

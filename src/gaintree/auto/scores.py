@@ -6,13 +6,14 @@ from gaintree.tree import MEAN, VARIANCE, WEIGHT, Floats, Tree
 
 
 def class_risk(masses: Floats) -> Floats:
-    """The training loss of leaves with these class weights: the Brier score plus the mistakes.
+    """The training loss of leaves with these class weights: the Brier score plus twice the mistakes.
 
     The Brier score makes a split pay even when both sides keep their label, as with a rare class. The
     mistakes put first the splits that change a label.
     """
     weight = masses.sum(axis=1)
-    return 2 * weight - np.einsum("nc,nc->n", masses, masses) / weight - masses.max(axis=1)
+    brier = weight - np.einsum("nc,nc->n", masses, masses) / weight
+    return brier + 2 * (weight - masses.max(axis=1))
 
 
 def risk_of(tree: Tree) -> Floats:
@@ -20,6 +21,11 @@ def risk_of(tree: Tree) -> Floats:
     if tree.schema.is_regression:
         return tree.weight * tree.impurity
     return class_risk(tree.value * tree.weight[:, None])
+
+
+def is_exact(tree: Tree) -> bool:
+    """Whether a numeric target shows no noise: each leaf has several rows, and they agree."""
+    return tree.schema.is_regression and not (tree.rows.min() < 2 or tree.stats[tree.is_leaf, VARIANCE].any())
 
 
 def shrunk_values(tree: Tree, strengths: Floats) -> Floats:
@@ -33,7 +39,7 @@ def shrunk_values(tree: Tree, strengths: Floats) -> Floats:
 
 
 def losses_of(tree: Tree, values: Floats, stats: Floats) -> tuple[Floats, Floats]:
-    """[strength, node] losses of rows with these statistics: the one that is reported, and the one judged by."""
+    """[strength, node] losses of rows with these statistics: one to report, and one to judge by."""
     if tree.schema.is_regression:
         squares = stats[:, WEIGHT] * (stats[:, VARIANCE] + (stats[:, MEAN] - values[..., 0]) ** 2)
         return squares, squares

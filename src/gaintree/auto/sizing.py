@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaintree.auto.scores import losses_of, risk_of, shrunk_values
+from gaintree.auto.scores import is_exact, losses_of, risk_of, shrunk_values
 from gaintree.data.dataset import Dataset
 from gaintree.fitted import SizeCurve, SizePoint
 from gaintree.kernels.weakest_links import ALPHA_TIE
@@ -17,7 +17,7 @@ from gaintree.plan import Plan
 from gaintree.predict import recount
 from gaintree.prune.cost_complexity import weakest_links
 from gaintree.prune.losses import tally_losses
-from gaintree.tree import Floats, Tree
+from gaintree.tree import VARIANCE, Floats, Tree
 
 STRENGTHS = np.array([0.25, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0])
 # Prices as parts of the root's loss, in thirds of a halving. They avoid the round fractions that savings are.
@@ -27,7 +27,7 @@ _STEPS = np.arange(len(_PRICES))
 _BLUR = np.exp(-0.5 * ((_STEPS[:, None] - _STEPS) / 2.0) ** 2)
 _BLUR /= _BLUR.sum(axis=0)
 # The part of the loss that e times as many leaves must save.
-_THRIFT, _REGRESSION_THRIFT = 0.012, 0.005
+_THRIFT, _REGRESSION_THRIFT = 0.02, 0.005
 _MOST_POINTS = 60
 _VALUES_AT_ONCE = 1 << 22
 
@@ -35,7 +35,9 @@ _VALUES_AT_ONCE = 1 << 22
 class Ladder:
     """A tree's nested subtrees, one for each price."""
 
-    def __init__(self, tree: Tree, keep_root: bool, most_leaves: int | None = None, risk: Floats | None = None) -> None:
+    def __init__(
+        self, tree: Tree, keep_root: bool, most_leaves: int | None = None, risk: Floats | None = None
+    ) -> None:
         self.tree = tree
         risk = risk_of(tree) if risk is None else risk
         self.until = weakest_links(tree, risk).until / (risk[0] or 1.0)
@@ -106,7 +108,6 @@ class Choice(NamedTuple):
     price: float
     strength: int  # index into STRENGTHS
     loss: float  # the least held-out loss, as a part of a lone leaf's
-    root: float
 
 
 def _first_least(values: Floats) -> int:
@@ -121,7 +122,7 @@ def choose(trials: list[Trial], thrifty: bool) -> Choice:
     regression = trials[0].ladder.tree.schema.is_regression
     toll = _REGRESSION_THRIFT * losses.min() if regression else _THRIFT * np.sqrt(losses.min())
     step = _first_least(losses.min(axis=0) + toll * (1.0 if thrifty else 0.1) * np.log(leaves))
-    return Choice(_PRICES[step], _first_least(losses[:, step]), losses.min(), float(risk_of(trials[0].ladder.tree)[0]/trials[0].ladder.tree.weight[0]))
+    return Choice(_PRICES[step], _first_least(losses[:, step]), float(losses.min()))
 
 
 def size_curve(
@@ -141,10 +142,11 @@ def size_curve(
     if criterion == "absolute_error":
         measure, own, scale = "mean absolute error", risk_of(tree), unit
     elif tree.schema.is_regression:
-        measure, own, scale = "mean squared error", tree.weight * tree.stats[:, 2], unit * unit
+        measure, own, scale = "mean squared error", tree.weight * tree.stats[:, VARIANCE], unit * unit
     else:
         measure, own, scale = "Brier score", tree.weight * (1 - (tree.value**2).sum(axis=1)), 1.0
-    training = np.maximum(ladder.totals(own, prices), 0.0) / tree.weight[0]
+    training = ladder.totals(own, prices)
+    training = np.where(training > 1e-12 * own[0], training, 0.0) / tree.weight[0]
     weights = np.array([trial.weight for trial in trials])
     errors = np.array([t.ladder.totals(t.reported[choice.strength], prices) / t.weight for t in trials])
     mean = np.maximum(np.average(errors, axis=0, weights=weights), 0.0)
@@ -160,6 +162,8 @@ def size_curve(
 
 def with_answers(tree: Tree, strength: float, plan: Plan) -> Tree:
     """The tree with shrunk answers, freed of the costs that weighed the classes while it grew."""
+    if is_exact(tree):
+        return tree
     value, weighing = shrunk_values(tree, np.array([strength]))[0], plan.weighing
     if weighing is None or weighing.cost is None:
         return replace(tree, value=value)

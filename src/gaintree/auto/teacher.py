@@ -20,11 +20,9 @@ from gaintree.tree import Floats, Tree
 
 _ROW_SHARE, _COLUMN_SHARE = 0.7, 0.4  # that each of the forest's trees, and each of its nodes, sees
 _SMALLEST_SPLIT = 5
-_SWAPPED = 0.3  # the part of a blend's cells that come from a second row
-_REAL_WEIGHT = 0.25  # the real rows' part of all the weight
+_SWAPPED = 0.45  # the part of a blend's cells that come from a second row
+_REAL_WEIGHT = 0.3  # the real rows' part of all the weight
 _LEAST_PROBABILITY = 0.05
-_SHARP = 1.0
-_KIN = 3
 
 
 def _random_tree(prepared: Prepared, rng: np.random.Generator) -> Tree:
@@ -41,16 +39,18 @@ def _random_tree(prepared: Prepared, rng: np.random.Generator) -> Tree:
 
 
 def _partners(cases: Dataset, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A random second row for each. Among many classes it is of the same one, or few blends would be lifelike."""
-    if len(cases.schema.classes or ()) < _KIN:
+    """A random second row for each. Among many classes it is of the same one, to keep blends lifelike."""
+    if len(cases.schema.classes or ()) <= 2:
         return rng.integers(cases.n_rows, size=len(rows))
     counts, label = np.bincount(cases.target), cases.target[rows]
-    return np.argsort(cases.target, kind="stable")[(counts.cumsum() - counts)[label] + rng.integers(counts[label])]
+    return np.argsort(cases.target, kind="stable")[
+        (counts.cumsum() - counts)[label] + rng.integers(counts[label])
+    ]
 
 
 def _likely_classes(probabilities: Floats) -> tuple[np.ndarray, np.ndarray, Floats]:
     """The row, class and part of the row of each piece, when rows are shared among their likely classes."""
-    probabilities = np.round(probabilities**_SHARP, 9)  # so that last bits decide nothing
+    probabilities = np.round(probabilities, 9)  # so that last bits decide nothing
     likely = probabilities >= np.minimum(_LEAST_PROBABILITY, probabilities.max(axis=1, keepdims=True))
     row, label = likely.nonzero()
     parts = probabilities[row, label]
@@ -69,7 +69,7 @@ def with_blends(prepared: Prepared, n_trees: int, n_blends: int, rng: np.random.
             criterion="squared_error" if regression else "gini",
             max_depth=None,
             min_samples_split=_SMALLEST_SPLIT,
-            caution=prepared.settings.caution * _FOREST_CAUTION,
+            caution=0.5,
         )
     )
     generators, n_groups = rng.spawn(n_trees), min(n_trees, 4)
@@ -78,7 +78,10 @@ def with_blends(prepared: Prepared, n_trees: int, n_blends: int, rng: np.random.
         trees = (_random_tree(free, generator) for generator in generators[group::n_groups])
         return np.asarray(sum(answers(tree, columns, n_blends, 1) for tree in trees))
 
-    mean = np.sum(over_folds(vote, n_groups, cases, prepared.settings.n_jobs, "Growing a forest"), axis=0) / n_trees
+    mean = (
+        np.sum(over_folds(vote, n_groups, cases, prepared.settings.n_jobs, "Growing a forest"), axis=0)
+        / n_trees
+    )
     weight = np.ones(cases.n_rows) if cases.weight is None else cases.weight
     blend, target, part = (np.arange(n_blends), mean[:, 0], 1.0) if regression else _likely_classes(mean)
     blend_weight = weight[rows[blend]] * part
@@ -89,4 +92,3 @@ def with_blends(prepared: Prepared, n_trees: int, n_blends: int, rng: np.random.
         np.concatenate([cases.target, target]),
         np.concatenate([weight * _REAL_WEIGHT, blend_weight]),
     )
-_FOREST_CAUTION = 0.0

@@ -20,7 +20,7 @@ class Allotment:
 
 @kernel
 def allot(grown: Grown, work: Allotment) -> float:
-    """The least risk plus prices. The records must be one subtree's, each after its parent, with ids from 0."""
+    """The least risk plus prices. The records must be one subtree's, parents first, with ids from 0."""
     width = max(work.most, 1)
     for node in range(grown.count - 1, -1, -1):
         record, best = tail(grown.table, node * grown.stride), tail(work.best, node * width)

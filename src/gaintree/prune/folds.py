@@ -36,7 +36,11 @@ def deal_folds(dataset: Dataset, folds: int, seed: Any = None, usable: Flags | N
 
 
 def over_folds(
-    work: Callable[[int], Result], folds: int, dataset: Dataset, n_jobs: int | None, doing: str = "Cross-validating"
+    work: Callable[[int], Result],
+    folds: int,
+    dataset: Dataset,
+    n_jobs: int | None,
+    doing: str = "Cross-validating",
 ) -> list[Result]:
     """`work(fold)` for every fold, on threads. Progress counts folds, not the steps within them."""
     caller, finished = copy_context(), count(1)

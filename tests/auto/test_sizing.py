@@ -1,0 +1,91 @@
+"""The arithmetic of sizes and shrinkage, against row-by-row sums and exhaustive search."""
+
+import itertools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from pruning_tables import noisy_table
+
+from gaintree.auto import size_by_holdout
+from gaintree.auto.lookahead import Search, grow_looking_ahead
+from gaintree.auto.restating import without_idle_splits
+from gaintree.auto.scores import risk_of, shrunk_values
+from gaintree.auto.sizing import STRENGTHS, Ladder, Trial
+from gaintree.grow import Settings, grow, grow_once, prepare
+from gaintree.plan import make_plan, take_census
+from gaintree.predict import answers, recount
+from gaintree.recipe import Recipe
+
+
+def test_a_node_is_shrunk_toward_its_shrunk_parent():
+    tree = grow_once(noisy_table(0), Settings())
+    none, some = shrunk_values(tree, np.array([0.0, 5.0]))
+    assert np.array_equal(none, tree.value)
+    assert np.array_equal(some[0], tree.value[0])
+    for node in range(1, tree.n_nodes):
+        assert some[node] == pytest.approx(
+            (tree.stats[node] + 5 * some[tree.parent[node]]) / (tree.rows[node] + 5)
+        )
+
+
+@pytest.mark.parametrize("criterion", ["gini", "squared_error", "absolute_error"])
+def test_held_out_losses_are_those_of_predicting_each_row(criterion):
+    n_classes = 3 * (criterion == "gini")
+    ladder = Ladder(grow_once(noisy_table(1, n_classes=n_classes), Settings(criterion)), keep_root=False)
+    held_out, prices = noisy_table(2, n_classes=n_classes, weighted=True), ladder.rungs()
+    totals = ladder.totals(Trial.by_rows(ladder, held_out, criterion).reported[3], prices)
+    truth = np.eye(3)[held_out.target] if n_classes else held_out.target[:, None]
+    for price, total, leaves in zip(prices, totals, ladder.leaves(prices), strict=True):
+        tree = ladder.at(price)
+        tree = replace(tree, value=shrunk_values(tree, STRENGTHS)[3])
+        errors = np.abs(answers(tree, held_out.columns, held_out.n_rows) - truth)
+        assert total == pytest.approx(
+            held_out.weight @ (errors ** (1 if criterion == "absolute_error" else 2)).sum(axis=1)
+        )
+        assert leaves == tree.n_leaves
+
+
+def least_risk(tree, leaves):
+    inner = np.flatnonzero(~tree.is_leaf)
+    subtrees = (
+        tree.collapse(~np.isin(np.arange(tree.n_nodes), kept))
+        for kept in itertools.combinations(inner, leaves - 1)
+    )
+    return min(risk_of(subtree)[subtree.is_leaf].sum() for subtree in subtrees)
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("criterion", ["gini", "squared_error"])
+def test_the_search_is_no_worse_than_any_pruning_of_the_greedy_tree(seed, criterion):
+    prepared = prepare(
+        noisy_table(seed, n_classes=3 * (criterion == "gini"), gaps=0.1), Settings(criterion, max_depth=4)
+    )
+    best = least_risk(grow(prepared), 4)
+    for width in 1, 4:
+        tree = grow_looking_ahead(prepared, Search(0.0, 4, (criterion,), width, 0.0))
+        risk = risk_of(tree)[tree.is_leaf].sum()
+        assert tree.n_leaves <= 4
+        assert risk == pytest.approx(best) if width == 1 else risk <= best * (1 + 1e-9)
+        assert recount(tree, prepared.dataset)[1] == pytest.approx(tree.stats)
+
+
+def test_splits_that_no_row_needs_go_and_the_rows_keep_their_answers():
+    tree, few = grow_once(noisy_table(3, gaps=0.1), Settings()), noisy_table(4, 15, gaps=0.1)
+    shorter = without_idle_splits(tree, few)
+    assert shorter.n_leaves <= 15 < tree.n_leaves
+    assert recount(shorter, few)[0].all()
+    assert np.array_equal(answers(shorter, few.columns, 15), answers(tree, few.columns, 15))
+
+
+@pytest.mark.parametrize("most", [None, 5])
+def test_statistics_of_a_hold_out_are_enough_to_size_a_tree(most):
+    table, held_out, test = (noisy_table(seed, 1000, 2) for seed in range(3))
+    plan = make_plan(Recipe("auto", max_leaf_nodes=most), table.schema, take_census(table))
+    grown = grow_once(table, replace(plan.settings, max_leaf_nodes=None))
+    tree, curve = size_by_holdout(grown, recount(grown, held_out)[1], plan)
+    assert 1 < curve.points[curve.chosen].leaves == tree.n_leaves <= (most or grown.n_leaves / 3)
+    before, after = (
+        np.mean((answers(t, test.columns, 1000)[:, 1] - test.target) ** 2) for t in (grown, tree)
+    )
+    assert after < 0.85 * before
