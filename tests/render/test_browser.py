@@ -13,7 +13,7 @@ import gaintree
 from gaintree import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
 from gaintree.conditions import native_value
 from gaintree.render.page import payload
-from gaintree.render.phrases import level_text
+from gaintree.render.words.phrases import level_text
 
 pytestmark = pytest.mark.filterwarnings("ignore::gaintree.errors.GaintreeNote")
 

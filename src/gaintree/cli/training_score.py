@@ -8,8 +8,8 @@ from gaintree import predict
 from gaintree.data.dataset import Dataset
 from gaintree.fitted import Fitted
 from gaintree.parameters import ALGORITHM_NAMES
-from gaintree.render.language import Wording
-from gaintree.render.phrases import number_text, percent_text
+from gaintree.render.words.language import Wording
+from gaintree.render.words.phrases import number_text, percent_text
 from gaintree.tree import Floats, Tree
 
 _ACCURACY = Wording("{algorithm}, training accuracy {score}.", "{algorithm}，训练集准确率 {score}。")

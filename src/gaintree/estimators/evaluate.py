@@ -12,8 +12,8 @@ from gaintree.estimators.loading import estimator_class, load
 from gaintree.evaluation import Evaluation, cross_validate, evaluate_model
 from gaintree.model import TreeMethods
 from gaintree.render.document import Document
-from gaintree.render.language import check_language
 from gaintree.render.tables import evaluation_table
+from gaintree.render.words.language import check_language
 
 
 class Evaluations(Document):

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from gaintree.conditions import one_leaf_each, walk
 from gaintree.errors import GaintreeError, GaintreeNote
-from gaintree.render.gaps import gap_notes, names_missing
-from gaintree.render.language import COMMA, NO_ROWS
-from gaintree.render.phrases import NodePhrases, edge_text, inert
+from gaintree.render.words.gaps import gap_notes, names_missing
+from gaintree.render.words.language import COMMA, NO_ROWS
+from gaintree.render.words.phrases import NodePhrases, edge_text, inert
 from gaintree.tree import Tree
 
 _DOT_RUN = (

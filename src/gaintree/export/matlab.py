@@ -10,7 +10,7 @@ from gaintree.errors import GaintreeError
 from gaintree.export.routing import Check, Choice, Routing, spell
 from gaintree.export.steps import step_table
 from gaintree.export.templating import render
-from gaintree.render.phrases import NodePhrases, inert
+from gaintree.render.words.phrases import NodePhrases, inert
 from gaintree.schema import Column, Level
 from gaintree.tree import CLASS_TIE, Tree
 

@@ -8,7 +8,7 @@ from gaintree.data.levels import LevelFinder, as_level
 from gaintree.export.routing import Check, Choice, Routing, spell
 from gaintree.export.steps import Step, step_table
 from gaintree.export.templating import render
-from gaintree.render.phrases import NodePhrases
+from gaintree.render.words.phrases import NodePhrases
 from gaintree.schema import Column, Kind
 from gaintree.tree import CLASS_TIE, Tree
 

@@ -9,8 +9,8 @@ from gaintree.data.dataset import Columns
 from gaintree.explain.reasons import Answered, Original, Reason, State, Tracer, Turn
 from gaintree.progress import report
 from gaintree.render.document import Block, Lines, Printable
-from gaintree.render.language import COMMA, NODE, SEMICOLON, Wording
-from gaintree.render.phrases import NodePhrases, inert, level_text, percent_text
+from gaintree.render.words.language import COMMA, NODE, SEMICOLON, Wording
+from gaintree.render.words.phrases import NodePhrases, inert, level_text, percent_text
 from gaintree.tree import SPREAD, Tree
 
 TITLE = Wording("Reasons", "预测依据")

@@ -12,15 +12,15 @@ from gaintree.render.document import STYLE
 from gaintree.render.drawing import legend, svg
 from gaintree.render.drawing.cards import Cards
 from gaintree.render.drawing.scene import pieces_of
-from gaintree.render.language import LEAVES, LIST_COMMA
 from gaintree.render.page.curve import curve_svg
 from gaintree.render.page.finding import counts_gaps, finding
 from gaintree.render.page.payload import asked_columns, payload
 from gaintree.render.page.quality import Quality, quality_of
 from gaintree.render.page.rule_table import rule_table
-from gaintree.render.page.wording import ALGORITHMS, PAGE
-from gaintree.render.phrases import inert, level_text, percent_text
+from gaintree.render.page.wording import PAGE
 from gaintree.render.steps import steps
+from gaintree.render.words.language import ALGORITHMS, LEAVES, LIST_COMMA
+from gaintree.render.words.phrases import inert, level_text, percent_text
 from gaintree.tree import Tree
 
 _MOST_BARS = 20
@@ -57,7 +57,7 @@ def report_html(fitted: Fitted, dataset: Dataset, lang: str = "en", folds: int =
         say=say,
         title=say("title", target=inert(tree.schema.target)),
         facts=[
-            ALGORITHMS.get(fitted.recipe.algorithm, fitted.recipe.algorithm),
+            ALGORITHMS[fitted.recipe.algorithm],
             cards.phrases.size(0),
             say("columns", n=len(tree.schema.columns)),
             LEAVES(lang, n=f"{tree.n_leaves:,}"),
@@ -87,7 +87,7 @@ def report_html(fitted: Fitted, dataset: Dataset, lang: str = "en", folds: int =
 @cache
 def _template() -> Template:
     environment = Environment(
-        loader=PackageLoader("gaintree.render"),
+        loader=PackageLoader("gaintree.render.page"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

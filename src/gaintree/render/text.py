@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from gaintree.conditions import Branch, one_leaf_each, walk
 from gaintree.errors import GaintreeError
-from gaintree.render.gaps import gap_notes, names_missing
-from gaintree.render.language import COMMA, LEAVES, NO_ROWS, NODE, Wording
-from gaintree.render.phrases import NodePhrases, condition_text, inert
+from gaintree.render.words.gaps import gap_notes, names_missing
+from gaintree.render.words.language import COMMA, LEAVES, NO_ROWS, NODE, Wording
+from gaintree.render.words.phrases import NodePhrases, condition_text, inert
 from gaintree.tree import Tree
 
 SUMMARY = Wording(

@@ -9,8 +9,8 @@ from gaintree.render.drawing import palette
 from gaintree.render.drawing.lettering import text_width, wrap
 from gaintree.render.drawing.palette import LINE, MUTED, TRACK, tint
 from gaintree.render.drawing.shapes import Drawing, block, lines, text, tooltip
-from gaintree.render.language import COMMA, LIST_COMMA, NO_ROWS, NODE, ROWS, Wording
-from gaintree.render.phrases import (
+from gaintree.render.words.language import COMMA, LIST_COMMA, NO_ROWS, NODE, ROWS, Wording
+from gaintree.render.words.phrases import (
     OR_MISSING,
     SPREAD_OF,
     NodePhrases,

@@ -4,8 +4,8 @@ from gaintree.render.drawing.cards import LABEL, SMALL, Cards, brief
 from gaintree.render.drawing.lettering import text_width, wrap
 from gaintree.render.drawing.palette import MUTED, OTHER, scale_colour
 from gaintree.render.drawing.shapes import NOTHING, Drawing, block, lines, moved, text
-from gaintree.render.language import COMMA, LEAVES, ROWS, Wording
-from gaintree.render.phrases import inert
+from gaintree.render.words.language import COMMA, LEAVES, ROWS, Wording
+from gaintree.render.words.phrases import inert
 from gaintree.tree import SPREAD, STAY
 
 OTHER_CLASSES = Wording("{n} other classes", "其余 {n} 类", one="1 other class")

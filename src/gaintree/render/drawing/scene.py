@@ -9,7 +9,7 @@ from gaintree.data.dataset import Columns
 from gaintree.render.drawing.cards import Cards
 from gaintree.render.drawing.palette import EDGE, blend
 from gaintree.render.drawing.shapes import NOTHING, Drawing
-from gaintree.render.gaps import names_missing
+from gaintree.render.words.gaps import names_missing
 from gaintree.tree import Flags, Offsets, Tree
 
 # What can still be read on one page.

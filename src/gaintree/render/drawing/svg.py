@@ -11,7 +11,7 @@ from gaintree.render.drawing.lettering import FAMILIES, text_width
 from gaintree.render.drawing.palette import INK, MUTED
 from gaintree.render.drawing.scene import Piece, pieces_of, readable_depth
 from gaintree.render.drawing.shapes import Drawing, block, moved, text
-from gaintree.render.phrases import inert
+from gaintree.render.words.phrases import inert
 
 STUB, TAB_HEIGHT, TAB_GAP = 6, 16, 3  # an edge's straight ends; the "+n" of a folded card
 _MARGIN, _LEAST_WIDTH, _PAGE_WIDTH, _MOST_WIDTH = 20, 360, 1400, 2100

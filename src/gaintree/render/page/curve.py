@@ -6,19 +6,14 @@ from collections.abc import Callable
 from gaintree.fitted import SizeCurve
 from gaintree.render.drawing.palette import CLASS_COLOURS, INK, LINE, MUTED, TRACK, tint
 from gaintree.render.drawing.shapes import text, tooltip
-from gaintree.render.language import COMMA, LEAVES, Wording
-from gaintree.render.phrases import number_text
+from gaintree.render.tables.sizes import measure_name
+from gaintree.render.words.language import COMMA, LEAVES, Wording
+from gaintree.render.words.phrases import number_text
 
 TRAINING = Wording("training rows", "训练样本")
 HELD_OUT = Wording("cross-validated, ± one standard error", "交叉验证，± 一个标准误")
 CHOSEN = Wording("chosen: {leaves}", "选定：{leaves}")
 SIZE = Wording("leaves", "叶结点数")
-MEASURES = {
-    "relative error": "相对误差",
-    "log loss": "对数损失",
-    "Brier score": "Brier 分数",
-    "mean squared error": "均方误差",
-}
 
 _WIDTH, _HEIGHT, _LEFT, _RIGHT, _TOP, _BOTTOM = 760, 340, 70, 730, 56, 294
 _MOST_DOTS = 30
@@ -68,7 +63,7 @@ def curve_svg(curve: SizeCurve, lang: str) -> str:
         parts.append(text(_LEFT - 8, y_of(level) + 4, f"{level:.4g}", ' text-anchor="end"'))
     parts += [text(x_of(size), _BOTTOM + 18, f"{size:,.0f}") for size in sizes]
     parts.append(text((_LEFT + _RIGHT) / 2, _BOTTOM + 38, SIZE(lang)))
-    measure = MEASURES.get(curve.measure, curve.measure) if lang == "zh" else curve.measure
+    measure = measure_name(curve, lang)
     parts.append(text(0, 0, measure, f' transform="translate(12 {(_TOP + _BOTTOM) / 2}) rotate(-90)"'))
 
     band = [(x_of(size), y_of(error + std)) for size, error, std in held_out]

@@ -5,8 +5,8 @@ from markupsafe import Markup
 
 from gaintree.conditions import Branch, read_split, walk
 from gaintree.render.drawing.cards import Cards, typeset
-from gaintree.render.language import LIST_COMMA, Wording
-from gaintree.render.phrases import OR_MISSING, edge_text, inert, level_text, percent_text
+from gaintree.render.words.language import LIST_COMMA, Wording
+from gaintree.render.words.phrases import OR_MISSING, edge_text, inert, level_text, percent_text
 from gaintree.tree import MEAN, Floats, Tree
 
 RATES = Wording(

@@ -14,8 +14,8 @@ from gaintree.render import reasons
 from gaintree.render.drawing import layout, svg
 from gaintree.render.drawing.cards import Cards
 from gaintree.render.drawing.scene import MOST_TIPS, depth_within, pieces_of
-from gaintree.render.language import NODE, Wording
-from gaintree.render.phrases import inert
+from gaintree.render.words.language import NODE, Wording
+from gaintree.render.words.phrases import inert
 from gaintree.tree import CLASS_TIE, SPREAD, STAY, Tree
 
 MOST_DRAWN_TIPS = 12_000  # below these, branches stay folded; the form still follows them

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from gaintree.evaluation.result import ClassificationScores, Evaluation, RegressionScores
 from gaintree.render.drawing.cards import Cards, brief
-from gaintree.render.language import SENTENCE_GAP, Wording
-from gaintree.render.phrases import level_text, number_text, percent_text
+from gaintree.render.words.language import SENTENCE_GAP, Wording
+from gaintree.render.words.phrases import level_text, number_text, percent_text
 
 RIGHT = Wording(
     "On rows that it has not seen, such a tree is right {tree} of the time, "

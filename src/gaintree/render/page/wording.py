@@ -1,8 +1,6 @@
 """The report's fixed words."""
 
-from gaintree.render.language import Wording
-
-ALGORITHMS = {"id3": "ID3", "c45": "C4.5", "cart": "CART", "auto": "Auto"}
+from gaintree.render.words.language import Wording
 
 PAGE = {
     "title": Wording("A decision tree for {target}", "{target} 的决策树"),

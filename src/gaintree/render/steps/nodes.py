@@ -19,18 +19,25 @@ from gaintree.conditions import (
 )
 from gaintree.explain.steps import NodeStep, Working, sides_of_cut
 from gaintree.grow import Candidate
-from gaintree.render import step_words as say
 from gaintree.render.document import Block, Cell, Heading, Lines, Table
-from gaintree.render.language import COMMA, LIST_COMMA, SENTENCE_GAP
-from gaintree.render.phrases import OR_MISSING, NodePhrases, condition_text, edge_text, inert, number_text
-from gaintree.render.rule_phrases import AND
-from gaintree.render.step_formulas import (
+from gaintree.render.rules.phrases import AND
+from gaintree.render.steps import wording as say
+from gaintree.render.steps.formulas import (
     GAIN,
     MOST_TERMS,
     RATIO,
     SPLIT_INFORMATION,
     Arithmetic,
     sets_rows_aside,
+)
+from gaintree.render.words.language import COMMA, LIST_COMMA, SENTENCE_GAP
+from gaintree.render.words.phrases import (
+    OR_MISSING,
+    NodePhrases,
+    condition_text,
+    edge_text,
+    inert,
+    number_text,
 )
 from gaintree.tree import CLASS_TIE, MEAN, SPREAD, WEIGHT, Floats
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from gaintree.grow import Candidate, Examination, Settings
 from gaintree.render.formula import Formula
-from gaintree.render.language import Wording
-from gaintree.render.phrases import number_text
+from gaintree.render.words.language import Wording
+from gaintree.render.words.phrases import number_text
 from gaintree.tree import WEIGHT, Floats
 
 IMPURITIES = {

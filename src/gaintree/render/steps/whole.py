@@ -10,12 +10,11 @@ from gaintree.fitted import Fitted
 from gaintree.prune.decision import Action, Decision
 from gaintree.recipe import Recipe
 from gaintree.render.document import Block, Lines, Printable
-from gaintree.render.language import Wording, check_language
-from gaintree.render.phrases import NodePhrases, inert
-from gaintree.render.step_formulas import Arithmetic
-from gaintree.render.step_nodes import NodeWriter
-from gaintree.render.step_pruning import pruning_blocks
-from gaintree.render.tables import ALGORITHMS
+from gaintree.render.steps.formulas import Arithmetic
+from gaintree.render.steps.nodes import NodeWriter
+from gaintree.render.steps.pruning import pruning_blocks
+from gaintree.render.words.language import ALGORITHMS, Wording, check_language
+from gaintree.render.words.phrases import NodePhrases, inert
 
 TITLE = Wording("How {algorithm} learns {target}", "{algorithm} 学习 {target} 的计算过程")
 BY_GAIN = Wording(

@@ -1,20 +1,14 @@
-"""Gains, evaluations and tree sizes as tables that line up, in Chinese too."""
+"""Evaluations beside their baseline, and confusion matrices."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from gaintree.fitted import SizeCurve
 from gaintree.render.document import Block, Document, Lines, Table
-from gaintree.render.gains import gains_table, gains_text
-from gaintree.render.language import Wording, check_language
-from gaintree.render.phrases import count_text, level_text, number_text, percent_text
+from gaintree.render.words.language import ALGORITHMS, Wording, check_language
+from gaintree.render.words.phrases import count_text, level_text, number_text, percent_text
 
 if TYPE_CHECKING:
     from gaintree.evaluation.result import Evaluation
-
-__all__ = ["curve_table", "curve_text", "evaluation_table", "evaluation_text", "gains_table", "gains_text"]
-
-ALGORITHMS = {"id3": "ID3", "c45": "C4.5", "cart": "CART", "auto": "Auto"}
 
 CROSS_VALIDATED = Wording("{folds}-fold cross-validation on {n} rows", "{n} 个样本上的 {folds} 折交叉验证")
 SEED = Wording(", seed {seed}", "，随机种子 {seed}")
@@ -39,23 +33,6 @@ CONFUSION = Wording(
 TRUE_CLASS = Wording("true class", "真实类别")
 PRECISION = Wording("precision", "查准率")
 RECALL = Wording("recall", "查全率")
-
-MEASURES = {
-    "relative error": Wording(
-        "Errors are relative to that of a single leaf.", "误差以单个叶结点的误差为 1。"
-    ),
-    "log loss": Wording("The error is the log loss.", "误差为对数损失。"),
-    "Brier score": Wording("The error is the Brier score.", "误差为 Brier 分数。"),
-    "mean squared error": Wording("The error is the mean squared error.", "误差为均方误差。"),
-}
-CURVE_COLUMNS = {
-    "cp": Wording("cp", "cp"),
-    "leaves": LEAVES,
-    "train_error": Wording("training error", "训练误差"),
-    "cv_error": Wording("cross-validated error", "交叉验证误差"),
-    "cv_std": Wording("standard error", "标准误"),
-}
-CHOSEN = Wording("<- chosen", "<- 选用")
 
 # With more classes than this, the confusion matrix heads its columns with numbers in place of names.
 _MOST_NAMED_COLUMNS = 6
@@ -129,38 +106,3 @@ def _evaluation_blocks(evaluations: Sequence["Evaluation"], lang: str) -> Iterat
 def evaluation_table(evaluations: Sequence["Evaluation"], lang: str = "en") -> Document:
     """Evaluations on the same rows, side by side with the baseline, then each one's confusion matrix."""
     return Document(_evaluation_blocks(evaluations, check_language(lang)), lang)
-
-
-def evaluation_text(evaluations: Sequence["Evaluation"], lang: str = "en") -> str:
-    return evaluation_table(evaluations, lang).to_text()
-
-
-def curve_table(curve: SizeCurve, lang: str = "en") -> Document:
-    """The sizes that a fit chose among: for CART, the cp table."""
-    fields = [
-        name for name in CURVE_COLUMNS if any(getattr(point, name) is not None for point in curve.points)
-    ]
-
-    def cell(value: float | None, field: str) -> str:
-        if value is None:
-            return "-"
-        if field == "leaves":
-            return f"{value:,}"
-        return (
-            f"{value:.5f}" if field != "cp" and curve.measure != "mean squared error" else number_text(value)
-        )
-
-    rows = [
-        [
-            *(cell(getattr(point, name), name) for name in fields),
-            CHOSEN(lang) if place == curve.chosen else "",
-        ]
-        for place, point in enumerate(curve.points)
-    ]
-    table = Table([*(CURVE_COLUMNS[name](lang) for name in fields), ""], rows, labels=0)
-    note = MEASURES[curve.measure](lang) if curve.measure in MEASURES else level_text(curve.measure)
-    return Document([table, Lines([note])], lang)
-
-
-def curve_text(curve: SizeCurve, lang: str = "en") -> str:
-    return curve_table(curve, lang).to_text()

@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from gaintree.conditions import Condition, format_value
-from gaintree.render.language import COMMA, NO_ROWS, ROWS, Wording, check_language
+from gaintree.render.words.language import COMMA, NO_ROWS, ROWS, Wording, check_language
 from gaintree.schema import Column, Schema
 from gaintree.tree import VARIANCE, WEIGHT, Floats, Tree
 

@@ -4,8 +4,15 @@ import math
 from typing import NamedTuple
 
 from gaintree.explain.rules import Clause, Rule
-from gaintree.render.language import COMMA, LIST_COMMA, NO_ROWS, ROWS, SEMICOLON, Wording
-from gaintree.render.phrases import NodePhrases, condition_text, count_text, inert, level_text, percent_text
+from gaintree.render.words.language import COMMA, LIST_COMMA, NO_ROWS, ROWS, SEMICOLON, Wording
+from gaintree.render.words.phrases import (
+    NodePhrases,
+    condition_text,
+    count_text,
+    inert,
+    level_text,
+    percent_text,
+)
 from gaintree.schema import Kind
 from gaintree.tree import SPREAD, Tree
 

@@ -1,6 +1,6 @@
 """The wording of a node's step."""
 
-from gaintree.render.language import Wording
+from gaintree.render.words.language import Wording
 
 HEADING = Wording("Node {n}: {path}", "结点 {n}：{path}")
 ALL_ROWS = Wording("all rows", "全部样本")

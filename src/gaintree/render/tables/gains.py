@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from gaintree.conditions import format_value
 from gaintree.render.document import Document, Lines, Table
-from gaintree.render.language import Wording, check_language
-from gaintree.render.phrases import inert, number_text, percent_text
+from gaintree.render.words.language import Wording, check_language
+from gaintree.render.words.phrases import inert, number_text, percent_text
 from gaintree.schema import Schema
 
 if TYPE_CHECKING:
@@ -73,7 +73,3 @@ def gains_table(
     notes = [BEST(lang), SCALED(lang)] if gaps else [BEST(lang)]
     rows = list(zip(*table.values(), strict=True))
     return Document([Table([name(lang) for name in table], rows, labels), Lines(notes)], lang)
-
-
-def gains_text(scores: Sequence["ColumnScore"], schema: Schema, lang: str = "en") -> str:
-    return gains_table(scores, schema, lang).to_text()

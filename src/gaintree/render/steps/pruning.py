@@ -7,9 +7,9 @@ from gaintree.explain.steps import Working
 from gaintree.prune.decision import Action, Decision, Method
 from gaintree.render.document import Block, Cell, Heading, Lines, Table
 from gaintree.render.formula import Formula
-from gaintree.render.language import LEAVES, Wording
-from gaintree.render.phrases import inert, number_text, percent_text
-from gaintree.render.step_formulas import Arithmetic
+from gaintree.render.steps.formulas import Arithmetic
+from gaintree.render.words.language import LEAVES, Wording
+from gaintree.render.words.phrases import inert, number_text, percent_text
 
 HEADINGS = {
     Method.COLLAPSE: Wording("Pruning: splits that save no training errors", "剪枝：不能减少训练错误的划分"),

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from gaintree.conditions import Branch, Split, Test, conditions_of, read_split
-from gaintree.render.language import COMMA, NODE, SEMICOLON, Wording
-from gaintree.render.phrases import condition_text
+from gaintree.render.words.language import COMMA, NODE, SEMICOLON, Wording
+from gaintree.render.words.phrases import condition_text
 from gaintree.tree import SPREAD, STAY, Tree
 
 SPREADS = Wording(

@@ -13,9 +13,9 @@ from gaintree.data.dataset import Dataset
 from gaintree.errors import GaintreeError
 from gaintree.explain.rules import Rule, leaf_rules
 from gaintree.render.document import Block, Lines, Printable, Table, as_text
-from gaintree.render.gaps import route_text
-from gaintree.render.language import NODE, Wording
-from gaintree.render.rule_phrases import RulePhrases
+from gaintree.render.rules.phrases import RulePhrases
+from gaintree.render.words.gaps import route_text
+from gaintree.render.words.language import NODE, Wording
 from gaintree.tree import Tree
 
 TITLE = Wording("Rules for {target}", "{target} 的规则")
