@@ -7,7 +7,15 @@ come from anywhere. Absolute error alone looks at rows again, through the lane.
 import math
 
 from gaintree.kernels.candidate import finish_cut, offer, send_missing_left, sizes_allow, split_cost
-from gaintree.kernels.criteria import ABSOLUTE_ERROR, SQUARED_ERROR, cost_of, two_way_gain, weight_of, x_log_x
+from gaintree.kernels.criteria import (
+    ABSOLUTE_ERROR,
+    SQUARED_ERROR,
+    TWOING,
+    cost_of,
+    two_way_gain,
+    weight_of,
+    x_log_x,
+)
 from gaintree.kernels.jit import jitable, tail
 from gaintree.kernels.medians import absolute_gains, sort_indices
 from gaintree.kernels.state import (
@@ -167,10 +175,28 @@ def _scan_subsets(rules: Rules, node: Node, scratch: Scratch, lane: Ints, n_leve
 
 
 @jitable
+def _is_hopeless(rules: Rules, node: Node, scratch: Scratch, n_groups: int) -> bool:
+    """No two-way split gains more than a branch for each group. With many groups that says little."""
+    criterion, width = rules.criterion, node.width
+    if rules.multiway or n_groups > 32 or scratch.bar <= 0.0:
+        return False
+    if criterion == ABSOLUTE_ERROR or (criterion == TWOING and width > 2):
+        return False
+    bound = scratch.whole_cost
+    for group in range(n_groups):
+        bound -= cost_of(criterion, rules.logs, tail(scratch.groups, group * (width + 1)), width)
+    if rules.missing == LEARN_SIDE:
+        bound -= cost_of(criterion, rules.logs, scratch.missing, width)
+    return bound < scratch.bar
+
+
+@jitable
 def scan_groups(
     rules: Rules, source: Source, node: Node, scratch: Scratch, lane: Ints, n_groups: int
 ) -> None:
     column = scratch.column
+    if _is_hopeless(rules, node, scratch, n_groups):
+        return
     if not source.unordered[column]:
         _scan_cuts(rules, source, node, scratch, n_groups)
         return

@@ -4,6 +4,7 @@ import math
 
 from gaintree.kernels.candidate import begin_column
 from gaintree.kernels.criteria import ENTROPY, SQUARED_ERROR
+from gaintree.kernels.histogram import drain_bins, fill_histogram
 from gaintree.kernels.jit import cell, inlined, jitable, tail
 from gaintree.kernels.scan_groups import scan_groups
 from gaintree.kernels.scan_lane import scan_lane
@@ -86,74 +87,6 @@ def _search_lane(
     scan_groups(rules, source, node, scratch, lane, n_groups)
 
 
-@jitable
-def _fill_histogram(
-    rules: Rules,
-    source: Source,
-    arena: Arena,
-    node: Node,
-    scratch: Scratch,
-    first: int,
-    stop: int,
-    counting: bool,
-) -> None:
-    """Sum the node's rows into the bins of a range of binned columns, reading each row's bins together."""
-    rows, label, weights, values = tail(arena.row, node.start), node.label, node.weight, node.value
-    histogram, all_bins, n_binned, place = (
-        scratch.histogram,
-        tail(source.bins, first),
-        source.n_binned,
-        scratch.cursor,
-    )
-    width, stride, unit, count = node.width, node.width + 1, node.unit, stop - first
-    regression = rules.criterion >= SQUARED_ERROR
-    for j in range(count):
-        place[j] = (source.bin_start[first + j] - source.bin_start[first]) * stride
-    for slot in range(node.size):
-        row_start = rows[slot] * n_binned
-        weight = 1.0 if unit else weights[slot]
-        k = 0 if regression else label[slot]
-        if regression or counting:
-            value = values[slot] if regression else 0.0
-            for j in range(count):
-                at = place[j] + all_bins[row_start + j] * stride
-                histogram[at + k] += weight
-                if regression:
-                    histogram[at + 1] += value
-                if counting:
-                    histogram[at + width] += 1.0
-        else:
-            for j in range(count):
-                histogram[place[j] + all_bins[row_start + j] * stride + k] += weight
-
-
-@jitable
-def _drain_bins(
-    rules: Rules, node: Node, scratch: Scratch, bins: Floats, n_bins: int, base: float, counted: bool
-) -> int:
-    """Move one column's bins from the histogram to the groups and `missing`; return the number of groups."""
-    width, stride, n_groups = node.width, node.width + 1, 0
-    for k in range(stride):
-        scratch.missing[k] = 0.0
-    for index in range(n_bins):
-        at = index * stride
-        n_rows = bins[at + width]
-        if not counted:
-            for k in range(1 if rules.criterion >= SQUARED_ERROR else width):
-                n_rows += bins[at + k]
-        if n_rows > 0.0:
-            stats = scratch.missing
-            if index < n_bins - 1:
-                stats = tail(scratch.groups, n_groups * stride)
-                scratch.group_value[n_groups] = base + index
-                n_groups += 1
-            for k in range(stride):
-                stats[k] = bins[at + k]
-                bins[at + k] = 0.0
-            stats[width] = n_rows
-    return n_groups
-
-
 @inlined
 def _gain_by_luck(rules: Rules, source: Source, node: Node, column: int) -> float:
     """The bits that name one of a column's splits, as a gain: for cuts under entropy, C4.5's penalty."""
@@ -177,8 +110,6 @@ def search(
     first, stop = source.n_binned * part // n_parts, source.n_binned * (part + 1) // n_parts
     lanes_start, lanes_stop = source.n_lanes * part // n_parts, source.n_lanes * (part + 1) // n_parts
     filled_from = filled_to = first
-    # With unit weights the classes sum to the number of rows, but in a small node a count is quicker.
-    counting = not node.unit or (node.width > 2 and node.size < 256)
     for position in range(first, stop + lanes_stop - lanes_start):
         binned = position < stop
         column = (
@@ -192,10 +123,8 @@ def search(
                 room = bin_start[position] + scratch.histogram_size // stride
                 while filled_to < stop and bin_start[filled_to + 1] <= room:
                     filled_to += 1
-                _fill_histogram(rules, source, arena, node, scratch, filled_from, filled_to, counting)
-            bins = tail(scratch.histogram, (bin_start[position] - bin_start[filled_from]) * stride)
-            n_bins = bin_start[position + 1] - bin_start[position]
-            n_groups = _drain_bins(rules, node, scratch, bins, n_bins, source.bin_base[position], counting)
+                fill_histogram(rules, source, arena, node, scratch, filled_from, filled_to)
+            n_groups = drain_bins(rules, source, node, scratch, position, filled_from, filled_to)
             if wanted and n_groups + (scratch.missing[node.width] > 0) > 1:
                 begin_column(rules, source, node, scratch, column)
                 scan_groups(rules, source, node, scratch, arena.lanes, n_groups)
