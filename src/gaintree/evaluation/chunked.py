@@ -18,7 +18,7 @@ def evaluate_chunks(tree: Tree, chunks: Iterable[Dataset]) -> Evaluation:
     if (classes := tree.schema.classes) is None:
         return _evaluate_numbers(tree, chunks)
     n_rows, *outcomes = distinct_answers(tree, chunks)
-    scores = classification_scores(classes, *outcomes, tree.stats[0], tree.cost)  # type: ignore[call-arg, arg-type]
+    scores = classification_scores(classes, *outcomes, tree.stats[0], tree.cost)  # type: ignore[call-arg]
     return Evaluation(None, n_rows, tree.n_leaves, scores)
 
 

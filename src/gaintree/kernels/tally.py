@@ -32,6 +32,22 @@ class Ordering:
 
 
 @struct
+class WholeRows:
+    """Rows of weight 1 that each end in one node of a tree, to be counted by class and put in order."""
+
+    n_rows: int
+    n_classes: int
+    n_ordered: int  # the first nodes, whose rows are wanted
+    end: Ints
+    place: Ints  # by node of the tree: its position, or -1
+    target: Ints
+    counts: Offsets  # [node, class]
+    cursor: Offsets
+    row: Ints
+    label: Ints
+
+
+@struct
 class Tally:
     """A chunk, and the rows or pieces of rows that it has in the nodes being counted."""
 
@@ -134,6 +150,25 @@ def order_by_node(job: Ordering) -> None:
     for member in range(job.size):
         order[cursor[node[member]]] = member
         cursor[node[member]] += 1
+
+
+@kernel
+def order_whole_rows(job: WholeRows) -> None:
+    end, place, target, cursor, n_classes = job.end, job.place, job.target, job.cursor, job.n_classes
+    for row in range(job.n_rows):
+        node = place[end[row]]
+        if node >= 0:
+            job.counts[node * n_classes + target[row]] += 1
+    total = 0
+    for node in range(job.n_ordered):
+        cursor[node] = total
+        for k in range(n_classes):
+            total += job.counts[node * n_classes + k]
+    for row in range(job.n_rows):
+        node = place[end[row]]
+        if 0 <= node < job.n_ordered:
+            job.row[cursor[node]], job.label[cursor[node]] = row, target[row]
+            cursor[node] += 1
 
 
 @kernel

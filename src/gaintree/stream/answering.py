@@ -31,7 +31,7 @@ def notes_summed() -> Iterator[Callable[[], None]]:
     """
     texts: dict[str, str] = {}
     counts: dict[str, int] = defaultdict(int)
-    others = []
+    others: list[warnings.WarningMessage] = []
 
     def end_chunk() -> None:
         others.extend(each for each in caught if each.category is not GaintreeNote)

@@ -25,6 +25,8 @@ except ImportError:
     raise GaintreeError("A cluster needs Dask. Install it with: pip install 'gaintree[dask]'") from None
 
 FAN_IN = 8  # results that one task merges
+_MERGED_HERE = 2
+_SMALL_BYTES = 20_000
 _CONNECT_SECONDS = 5
 _WORKER_SECONDS = 30
 
@@ -76,16 +78,16 @@ def connect(address: str, memory_limit: str | float | None, n_jobs: int | None) 
         yield stack.enter_context(client)
 
 
-def _call(*own: Any, work: Callable[..., Result], shared: Any) -> Result:
-    return work(shared, *own)
+def _call(*own: Any, work: Callable[..., Result], shared: bytes) -> Result:
+    return work(pickle.loads(shared), *own)
 
 
 def _merge_all(merge: Callable[[Result, Result], Result], *results: Result) -> Result:
     return reduce(merge, results)
 
 
-def _finish(finish: Callable[..., Result], shared: Any, order: bytes, *shares: Any) -> Result:
-    return finish(shared, pickle.loads(order), list(shares))
+def _finish(finish: Callable[..., Result], shared: bytes, order: bytes, *shares: Any) -> Result:
+    return finish(pickle.loads(shared), pickle.loads(order), list(shares))
 
 
 class DaskRunner:
@@ -120,8 +122,9 @@ class DaskRunner:
         return future
 
     def _share(self, value: Any) -> Any:
-        # As a task, and not as scattered data, it outlives the worker that holds it.
-        return self._submit(pickle.loads, pickle.dumps(value))
+        """A small value goes inside each task. A large one is a task itself: scattered data can be lost."""
+        content = pickle.dumps(value)
+        return content if len(content) < _SMALL_BYTES else self._submit(bytes, content)
 
     def _map(self, work: Callable[..., Any], inputs: Inputs, shared: Any) -> list[Any]:
         columns = [
@@ -141,12 +144,12 @@ class DaskRunner:
         futures.clear()
         for future in ending:
             if future.status in ("error", "cancelled"):
-                self._result(future)
+                self._results([future])
             tick(positions[future.key])
 
-    def _result(self, future: Any) -> Any:
+    def _results(self, futures: list[Any]) -> list[Any]:
         try:
-            return future.result()
+            return self.client.gather(futures)
         except distributed.KilledWorker:
             raise GaintreeError(
                 "One task brought down several Dask workers in turn, most likely by running out of memory. "
@@ -169,13 +172,14 @@ class DaskRunner:
         shared: Any,
         tick: Tick | None,
     ) -> Result:
-        tier = futures = self._map(work, inputs, self._share(shared))
-        while tier is futures or len(tier) > 1:
+        futures = self._map(work, inputs, self._share(shared))
+        tier = futures.copy()
+        while len(tier) > _MERGED_HERE:
             runs = (tier[start : start + FAN_IN] for start in range(0, len(tier), FAN_IN))
             tier = [self._submit(_merge_all, merge, *run, priority=1) for run in runs]
         if tick is not None:
             self._follow(futures, tick)
-        return self._result(tier[0])
+        return reduce(merge, self._results(tier))
 
     def shuffle(
         self,
@@ -194,4 +198,4 @@ class DaskRunner:
             del shares
         self._follow(dealt, ticks[0])
         self._follow(finished.copy(), ticks[1])
-        return [self._result(future) for future in finished]
+        return self._results(finished)

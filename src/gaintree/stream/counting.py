@@ -114,8 +114,8 @@ def pieces_in(frontier: Frontier, chunk: Dataset) -> tuple[Ints, Ints, Floats | 
         for start in range(0, len(spread), _SPREAD_ROWS_AT_ONCE):
             rows = spread[start : start + _SPREAD_ROWS_AT_ONCE]
             which, end, part = reach(tree, chunk.take(rows).columns, len(rows), 1)
-            kept = frontier.place[end] >= 0
-            found.append((row[rows[which[kept]]], frontier.place[end[kept]], np.maximum(part[kept], 1e-150)))
+            here = frontier.place[end] >= 0
+            found.append((row[rows[which[here]]], frontier.place[end[here]], np.maximum(part[here], 1e-150)))
         row, node, fraction = map(np.concatenate, zip(*found, strict=True))
     weight = chunk.weight if frontier.class_weight is None else weights_of(chunk, frontier.class_weight)
     wanted = node >= 0 if weight is None else (node >= 0) & (weight[row] > 0)
@@ -135,12 +135,34 @@ def order_by_node(node: Ints, sizes: Offsets, steps: float) -> tuple[Ints, Offse
     return job.order, start
 
 
+def _whole_members(frontier: Frontier, layout: Layout, chunk: Dataset) -> Members:
+    """The commonest case, without the many arrays that pieces and weights need."""
+    job = tally.WholeRows(
+        n_rows=chunk.n_rows,
+        n_classes=layout.n_stats,
+        n_ordered=layout.n_nodes,
+        end=apply(frontier.tree, chunk.columns, chunk.n_rows, 1),
+        place=frontier.place,
+        target=chunk.target,
+        counts=np.zeros((frontier.count, layout.n_stats), np.int64),
+        cursor=np.empty(layout.n_nodes, np.int64),
+        row=np.empty(chunk.n_rows, np.int32),
+        label=np.empty(chunk.n_rows, np.int32),
+    )
+    tally.order_whole_rows.ready(layout.steps)(job)
+    start = np.append(0, job.cursor)
+    row, label = job.row[: start[-1]], job.label[: start[-1]]
+    return Members(start, row, label, NO_FLOATS, NO_FLOATS, NO_FLOATS, Moments.of_counts(job.counts))
+
+
 def find_members(
     job: tuple[Frontier, Layout, Floats], raw: Raw, binned: Binned, weights: Floats | None
 ) -> Members:
     """`job` ends with a number near each node's mean, about which its targets are summed."""
     frontier, layout, centres = job
     chunk = dataset_of(layout.schema, raw, binned, weights)
+    if not layout.weighted and weights is None:
+        return _whole_members(frontier, layout, chunk)
     row, node, fraction, weight = pieces_in(frontier, chunk)
     regression = layout.schema.is_regression
     is_every_row = fraction is None and len(row) == chunk.n_rows

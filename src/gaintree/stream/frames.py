@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from gaintree import progress
 from gaintree.data.encode import encode_training, encode_validation, forced_positions
+from gaintree.data.identifiers import named_like_identifier
 from gaintree.data.libraries import is_from, is_lazy
 from gaintree.data.notes import note
 from gaintree.data.table import as_table, no_such_column
@@ -168,6 +169,11 @@ def _streamed_lazy(
 def _dask_head(frame: Any, client: Any) -> Any:
     import pandas as pd
 
+    dtypes = frame.dtypes
+    is_plain = all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes)
+    if is_plain and not any(named_like_identifier(str(name)) for name in frame.columns):
+        # The rows could show nothing that the types do not.
+        return pd.DataFrame(np.zeros((1, len(dtypes))), columns=frame.columns)
     heads, lacking = [], head_rows(len(frame.columns))
     for position in range(frame.npartitions):
         head = frame.partitions[position].map_partitions(pd.DataFrame.head, lacking)

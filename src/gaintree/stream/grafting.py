@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import fields, replace
+from typing import Any
 
 import numpy as np
 
@@ -32,7 +33,7 @@ def graft(tree: Tree, at: Offsets, subtrees: Sequence[Tree]) -> tuple[Tree, Offs
     trees = [tree, *subtrees]
     order = grafted_order([each.n_children for each in trees], at)
     by_node = [field.name for field in fields(Tree) if isinstance(getattr(tree, field.name), np.ndarray)]
-    arrays = {
+    arrays: dict[str, Any] = {
         name: np.concatenate([getattr(each, name) for each in trees]) for name in by_node if name != "cost"
     }
     forest = replace(tree, tests=Tests.join([each.tests for each in trees]), **arrays)
@@ -53,10 +54,10 @@ def with_branches(tree: Tree, node: Offsets, code: Offsets) -> tuple[Tree, Offse
     tests, old_parent = tree.tests, tree.parent[1:]
     key = np.arange(1, tree.n_nodes) - tree.first_child[old_parent]
     key[np.isnan(tests.threshold[old_parent])] = tests.level_code
-    parent, key = np.append(old_parent, node), np.append(key, code)
+    parent, key = np.append(old_parent, node).astype(np.int64), np.append(key, code)
     n_children = np.bincount(parent, minlength=len(parent) + 1)
     order = level_order(n_children.cumsum() - n_children, n_children, np.lexsort((key, parent)) + 1, 0)
-    origin, n_children = np.append(np.arange(tree.n_nodes), node)[order], n_children[order].astype(np.int32)
+    origin, n_children = np.append(np.arange(tree.n_nodes), node)[order], n_children[order]
     grown = tree.take(origin, n_children > 0)
     n_listed = n_children * np.isnan(grown.tests.threshold)
     listed, level_start = spans(n_children.cumsum() - n_children + 1, n_listed)
@@ -66,4 +67,4 @@ def with_branches(tree: Tree, node: Offsets, code: Offsets) -> tuple[Tree, Offse
         level_code=key[order[listed] - 1].astype(np.int32),
         level_branch=spans(np.zeros_like(n_listed), n_listed)[0].astype(np.int32),
     )
-    return replace(grown, n_children=n_children, tests=tests), origin
+    return replace(grown, n_children=n_children.astype(np.int32), tests=tests), origin

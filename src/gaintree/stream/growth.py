@@ -79,19 +79,23 @@ class _Top:
             return Request(bud, columns == self.settings.first_column, forced=True)
         return Request(bud, (columns >= 0) & allowed & (most is None or bud.depth < most))
 
-    def _suits_memory(self, bud: Bud) -> bool:
-        if bud.size > rows_held(self.setup.table):
+    def _suits_memory(self, size: int, depth: int) -> bool:
+        if size > rows_held(self.setup.table):
             return False
         if self.settings.max_depth is None or self.settings.max_leaf_nodes is not None:
             return True
-        levels = self.settings.max_depth - bud.depth
-        return levels > _LEVELS_WORTH_COUNTING or (levels > 0 and bud.size >> levels < _ROWS_WORTH_COUNTING)
+        levels = self.settings.max_depth - depth
+        return levels > _LEVELS_WORTH_COUNTING or (levels > 0 and size >> levels < _ROWS_WORTH_COUNTING)
 
     def grow_by_level(self) -> None:
-        level = [self.root]
+        level, held = [self.root], rows_held(self.setup.table)
         while level:
-            self.set_aside += [bud for bud in level if self._suits_memory(bud)]
-            requests = [self._request(bud) for bud in level if not self._suits_memory(bud)]
+            # A few small nodes among large ones are counted with them, which saves sorting out their rows.
+            mean_size = min(sum(bud.size for bud in level) // len(level), held)
+            if self._suits_memory(mean_size, level[0].depth):
+                self.set_aside += [bud for bud in level if self._suits_memory(bud.size, bud.depth)]
+                level = [bud for bud in level if not self._suits_memory(bud.size, bud.depth)]
+            requests = [self._request(bud) for bud in level]
             self._search(requests)
             for bud in level:
                 bud.family = None
@@ -151,7 +155,7 @@ class _Top:
                 f"limit of {size_text(budget.limit)}. Raise it, or leave out the columns with most levels."
             )
         # Counts are kept for the next level only if they all fit in one table.
-        n_counted = sum(request.allowed.any() for request in requests)
+        n_counted = sum(bool(request.allowed.any()) for request in requests)
         keep_counts = not setup.weighted and n_counted * node_bytes <= budget.table_bytes
         keep_counts &= self.settings.max_leaf_nodes is None
         requests = sorted(requests, key=lambda request: not request.allowed.any())

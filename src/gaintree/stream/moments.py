@@ -19,6 +19,12 @@ class Moments:
     stats: Floats  # [node, class] weights, or [node, WEIGHT | MEAN | SQUARES | DEVIANCE]
     regression: bool
 
+    @classmethod
+    def of_counts(cls, counts: NDArray[Any]) -> "Moments":
+        """From [node, class] numbers of whole rows."""
+        size = counts.sum(axis=1)
+        return cls(size.astype(np.int64), size.astype(np.float64), counts.astype(np.float64), False)
+
     def __add__(self, other: "Moments") -> "Moments":
         own, others = self.stats, other.stats
         stats = own + others
@@ -74,4 +80,4 @@ def measure(
         if poisson:
             stats[:, DEVIANCE] = by_node(_deviance(each, target, mean[at]))
     rows = size.astype(np.float64) if fraction is None else by_node(fraction)
-    return Moments(size, rows, stats.astype(np.float64), not n_classes)
+    return Moments(size.astype(np.int64), rows, stats.astype(np.float64), not n_classes)

@@ -5,6 +5,7 @@ For the larger nodes above them, trying out the heaviest branch with all the nod
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -185,8 +186,14 @@ class _Pruner:
         weight = counts.sum(axis=1)
         value = counts / weight[:, None]
         impurity = (value * -np.log2(np.where(value > 0, value, 1.0))).sum(axis=1) + 0.0
-        figures = {"rows": weight, "stats": counts, "weight": weight, "impurity": impurity, "value": value}
-        return replace(tree, saw_missing=fed.spreads, **figures), fed.size, origin  # type: ignore[arg-type]
+        figures: dict[str, Any] = {
+            "rows": weight,
+            "stats": counts,
+            "weight": weight,
+            "impurity": impurity,
+            "value": value,
+        }
+        return replace(tree, saw_missing=fed.spreads, **figures), fed.size, origin
 
 
 def _under(tree: Tree, nodes: Offsets) -> Flags:

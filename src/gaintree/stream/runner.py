@@ -11,7 +11,6 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial, reduce
 from typing import IO, Any, Protocol, Self, TypeVar
@@ -131,9 +130,11 @@ class LocalRunner:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with ExitStack() as closing:
-            closing.callback(lambda: [file.close() for file in list(self._files)])
+        try:
             self._pool.shutdown(cancel_futures=True)
+        finally:
+            for file in list(self._files):
+                file.close()
 
     def each(
         self, work: Callable[[Any], Result], items: Iterable[Any], tick: Tick | None

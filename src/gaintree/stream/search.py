@@ -33,6 +33,7 @@ class Bud:
     centre: float = 0.0  # about its mean, in regression
     share: float = 1.0
     record: Floats | None = None  # as a leaf, in the engine's form; None until its rows have been summed
+    counts: Floats | None = None  # by class, where they are whole
     family: "Family | None" = None
     # What it does when certain columns are allowed. None is to stay a leaf.
     splits: dict[bytes, "Split | None"] = field(default_factory=dict)
@@ -74,6 +75,10 @@ def search(
     place = {request.bud: position for position, request in enumerate(requests) if request.allowed.any()}
     heirs = {bud: bud.family for bud in place if bud.family and _is_heir(bud, bud.family.children, place)}
     layout = setup.layout(np.array([bud in heirs for bud in place], np.bool_))
+    if not place and all(bud.counts is not None for bud in buds):
+        known = Moments.of_counts(np.array([bud.counts for bud in buds]))
+        _Desk(setup, layout, requests, known, np.zeros(0)).open_all()
+        return
     job = frontier, layout, np.array([bud.centre for bud in buds])
     members = table.runner.keep(find_members, table.chunks, job, None)
     inputs = [(*chunk[:2], own) for chunk, own in zip(table.chunks, members, strict=True)]
@@ -86,18 +91,14 @@ def search(
 
     moments, counts = run(count_chunk, add_counts, layout)
     if moments.regression and not layout.poisson and _recentred(buds[: layout.n_nodes], moments):
-        return search(setup, frontier, requests, doing, keep_counts)
+        search(setup, frontier, requests, doing, keep_counts)
+        return
     for bud, family in heirs.items():
         others = sum(counts[layout.cells_of(place[child])] for child in family.children if child is not bud)
         counts[layout.cells_of(place[bud])] = family.counts - others
     groups = Groups.of_table(table, layout, counts)
     desk = _Desk(setup, layout, requests, moments, _sums_by_node(layout, counts))
-    waiting = []
-    for position, request in enumerate(requests):
-        request.bud.splits[request.allowed.tobytes()] = None
-        if desk.open(position) == 0 and position < layout.n_nodes:
-            waiting.append(position)
-    room = table.runner.budget.table_bytes
+    waiting, room = desk.open_all(), table.runner.budget.table_bytes
     while waiting:
         fate = desk.lay_out(groups)
         waiting = [position for position in waiting if not desk.decide(position)]
@@ -154,9 +155,15 @@ class _Desk:
         job = Job(self.setup.source, self.setup.rules, 1, 0.0)
         job.most_levels = max(job.most_levels, n_groups)
         self.bench = Bench(job)
-        structs = job.rules, job.source, self.bench.node, self.bench.scratch, self.bench.grown
+        structs: Any = job.rules, job.source, self.bench.node, self.bench.scratch, self.bench.grown
         # The engine's short steps run as plain Python.
-        self.plain: Any = [each.for_python for each in structs]  # type: ignore[attr-defined]
+        self.plain: Any = [each.for_python for each in structs]
+
+    def open_all(self) -> list[int]:
+        """Make every bud a leaf for now. Returns the positions of those to search."""
+        for request in self.requests:
+            request.bud.splits[request.allowed.tobytes()] = None
+        return [at for at in range(len(self.requests)) if self.open(at) == 0 and at < self.layout.n_nodes]
 
     def open(self, position: int) -> int:
         """Set up a node from its totals and give its bud a record. Returns what `appraise` says."""
@@ -261,14 +268,16 @@ class _Desk:
         groups, node, scratch = self.groups.take(self._span(line)), self.bench.node, self.bench.scratch
         lacking = groups.sums[np.isnan(groups.low)].sum(axis=0)
         scratch.missing[: node.width + 1] = lacking[[*self._present[: node.width], self.layout.n_stats]]
-        begin_column(*self.plain[:4], column)
+        rules, source, plain_node, plain_scratch, _ = self.plain
+        begin_column(rules, source, plain_node, plain_scratch, column)
         return scratch.min_weight
 
     def _split(self, bud: Bud, column: int, line: int) -> Split:
         node, grown, span = self.bench.node, self.bench.grown, self._span(line)
         node.record = grown.level_count = 0
         grown.table[0] = bud.record
-        missing_side = record_split(*self.plain[:3], self.plain[4], column)
+        rules, source, plain_node, _, plain_grown = self.plain
+        missing_side = record_split(rules, source, plain_node, plain_grown, column)
         record, groups = grown.table[0].copy(), self.groups.take(span)
         codes, sides = (array[: grown.level_count].copy() for array in (grown.level_code, grown.level_branch))
         branch = np.full(len(groups.cell), missing_side)
@@ -286,13 +295,14 @@ class _Desk:
         known = by_child(groups.weight, 0.0)
         shares = np.minimum(known / known.sum(), 1 - 2.0**-53)
         centres = bud.centre + by_child(groups.sums[:, 1], shares) / by_child(groups.weight, shares)
-        children = zip(
-            by_child(groups.rows, 1.0).astype(np.int64).tolist(),
-            centres.tolist(),
-            shares.tolist(),
-            strict=True,
-        )
-        gain = float(node.candidates[column, state.GAIN])
+        sizes = by_child(groups.rows, 1.0).astype(np.int64).tolist()
+        children = [
+            Bud(bud.depth + 1, *each) for each in zip(sizes, centres.tolist(), shares.tolist(), strict=True)
+        ]
+        if not self.layout.weighted:
+            counts = np.column_stack([by_child(of_class, 0.0) for of_class in groups.sums.T[:-1]])
+            for child, own in zip(children, counts, strict=True):
+                child.counts = own
         return Split(
-            record, codes, sides, gain, node.tolerance, [Bud(bud.depth + 1, *each) for each in children]
+            record, codes, sides, float(node.candidates[column, state.GAIN]), node.tolerance, children
         )

@@ -93,7 +93,7 @@ class StreamedTable:
         self,
         doing: str,
         work: Callable[[Any, Dataset], Result],
-        merge: Callable[[Result, Result], Result],
+        merge: Callable[..., Any],
         shared: Any,
     ) -> Result:
         """`work(shared, chunk)` for every chunk, merged in order."""
