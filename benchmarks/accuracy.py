@@ -10,6 +10,7 @@ out. The peers' answers are kept in GAINTREE_PEER_CACHE. Exits with 1 if a targe
 import argparse
 import os
 import sys
+import warnings
 from functools import partial
 
 import numpy as np
@@ -19,6 +20,7 @@ from public_tables import CLASSIFICATION, REGRESSION, SET_ASIDE, load, one_hot
 from timing import best_time, extra_peak_bytes
 
 import gaintree
+from gaintree.errors import GaintreeNote
 
 # The peers' pure leaves say 0, which would make their log loss infinite.
 LEAST_PROBABILITY = 1e-3
@@ -148,6 +150,7 @@ def main():
     arguments, verdicts = parser.parse_args(), []
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"there is no part {unknown.pop()!r}")
+    warnings.simplefilter("ignore", GaintreeNote)  # folds meet levels that their trees never saw
     for part in arguments.parts or PARTS:
         run, names = PARTS[part]
         if names := [name for name in names if name in (arguments.tables or names)]:

@@ -32,7 +32,7 @@ def test_a_node_is_shrunk_toward_its_shrunk_parent():
 @pytest.mark.parametrize("criterion", ["gini", "squared_error", "absolute_error"])
 def test_held_out_losses_are_those_of_predicting_each_row(criterion):
     n_classes = 3 * (criterion == "gini")
-    ladder = Ladder(grow_once(noisy_table(1, n_classes=n_classes), Settings(criterion)), keep_root=False)
+    ladder = Ladder.of(grow_once(noisy_table(1, n_classes=n_classes), Settings(criterion)), keep_root=False)
     held_out, prices = noisy_table(2, n_classes=n_classes, weighted=True), ladder.rungs()
     totals = ladder.totals(Trial.by_rows(ladder, held_out, criterion).reported[3], prices)
     truth = np.eye(3)[held_out.target] if n_classes else held_out.target[:, None]

@@ -49,7 +49,7 @@ class Effort:
 
     def teaching(self, left: float, n_cases: int) -> tuple[int, int]:
         """The trees of the forest and the number of blends, or no trees if the growths `left` are too few."""
-        n_trees = int(min(0.45 * left / _TREE_COST, _MOST_TREES * self.scale))
+        n_trees = int(min(0.4 * left / _TREE_COST, _MOST_TREES * self.scale))
         per_case = min(0.35 * left / _BLEND_COST, _MOST_BLENDS * self.scale**0.5)
         per_case = min(per_case, max(6_000 * self.scale / n_cases, 1.5))
         return n_trees * (n_trees >= _FEWEST_TREES), int(per_case * n_cases)

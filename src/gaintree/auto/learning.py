@@ -24,6 +24,9 @@ from gaintree.prune.folds import over_folds
 from gaintree.recipe import Recipe
 from gaintree.tree import WEIGHT, Tree
 
+# A node with less than one in so many of the cases is not split, which bounds the trees of a large table.
+_FINEST_PART = 20_000
+
 
 def learn_auto(dataset: Dataset, plan: Plan) -> tuple[Tree, SizeCurve | None]:
     """The tree, and the sizes that it was chosen among unless no split is possible."""
@@ -40,6 +43,12 @@ def learn_auto(dataset: Dataset, plan: Plan) -> tuple[Tree, SizeCurve | None]:
         trials = _cross_validate(prepared, recipe, effort)
         choice = choose(trials, thrifty=recipe.max_leaf_nodes is None)
         ladder, choice = search_at(choice, trials, prepared, recipe, effort, rng)
+        if recipe.max_leaf_nodes is not None:
+            # The price came from trees of any size, but the curve and the shrinkage are about this size.
+            trials = [replace(trial, ladder=trial.ladder.limited(recipe.max_leaf_nodes)) for trial in trials]
+            choice = choice._replace(strength=choose(trials, thrifty=False).strength)
+        elif not dataset.schema.is_regression:
+            ladder = ladder.trimmed(choice.price, STRENGTHS[choice.strength])
         tree = _in_table_terms(ladder.at(choice.price), dataset, plan, unit, STRENGTHS[choice.strength])
         return tree, size_curve(ladder, trials, choice, plan.settings.criterion, unit)
 
@@ -63,6 +72,7 @@ def _prepare_cases(dataset: Dataset, plan: Plan, unit: float, rng: np.random.Gen
         settings,
         class_weight=None,
         max_leaf_nodes=None,
+        min_samples_split=max(settings.min_samples_split, cases.n_rows // _FINEST_PART),
         min_weight_leaf=plan.recipe.min_weight_fraction_leaf * cases.n_rows,
         min_impurity_decrease=decrease / unit if settings.criterion == "squared_error" else decrease,
         caution=1.0,
@@ -85,7 +95,7 @@ def _cross_validate(prepared: Prepared, recipe: Recipe, effort: Effort) -> list[
         except GaintreeError:
             # The forced first column may separate the whole table and not this part of it.
             tree = grow(prepared.under(replace(settings, first_column=None)), rows)
-        ladder = Ladder(tree, keep_root=settings.first_column is not None)
+        ladder = Ladder.of(tree, keep_root=settings.first_column is not None)
         return Trial.by_rows(ladder, cases.take(np.flatnonzero(fold == held_out)), settings.criterion)
 
     return over_folds(run, n_trials, cases, recipe.n_jobs)

@@ -75,4 +75,6 @@ def search_at(
     if taught:
         tree = without_idle_splits(tree, cases)
         risk, tree = risk_of(restated(tree, source.dataset)), restated(tree, cases)
-    return Ladder(tree, source.settings.first_column is not None, limit, risk), choice._replace(price=price)
+    return Ladder.of(tree, source.settings.first_column is not None, risk).limited(limit), choice._replace(
+        price=price
+    )

@@ -14,7 +14,7 @@ from gaintree.data.dataset import Dataset
 from gaintree.fitted import SizeCurve, SizePoint
 from gaintree.kernels.weakest_links import ALPHA_TIE
 from gaintree.plan import Plan
-from gaintree.predict import recount
+from gaintree.predict import recount, sum_up
 from gaintree.prune.cost_complexity import weakest_links
 from gaintree.prune.losses import tally_losses
 from gaintree.tree import VARIANCE, Floats, Tree
@@ -27,25 +27,43 @@ _STEPS = np.arange(len(_PRICES))
 _BLUR = np.exp(-0.5 * ((_STEPS[:, None] - _STEPS) / 2.0) ** 2)
 _BLUR /= _BLUR.sum(axis=0)
 # The part of the loss that e times as many leaves must save.
-_THRIFT, _REGRESSION_THRIFT = 0.02, 0.005
+_THRIFT, _REGRESSION_THRIFT = 0.02, 0.03
+_IDLE_PRICE = 5.0  # times the price, for a split that changes no label
 _MOST_POINTS = 60
 _VALUES_AT_ONCE = 1 << 22
 
 
+@dataclass(frozen=True, eq=False)
 class Ladder:
     """A tree's nested subtrees, one for each price."""
 
-    def __init__(
-        self, tree: Tree, keep_root: bool, most_leaves: int | None = None, risk: Floats | None = None
-    ) -> None:
-        self.tree = tree
+    tree: Tree
+    until: Floats  # the price at which each node stops being a split
+
+    @classmethod
+    def of(cls, tree: Tree, keep_root: bool, risk: Floats | None = None) -> "Ladder":
         risk = risk_of(tree) if risk is None else risk
-        self.until = weakest_links(tree, risk).until / (risk[0] or 1.0)
+        until = weakest_links(tree, risk).until / (risk[0] or 1.0)
         if keep_root and tree.n_nodes > 1:
-            self.until[0] = np.inf
+            until[0] = np.inf
+        return cls(tree, until)
+
+    def limited(self, most_leaves: int | None) -> "Ladder":
+        until = self.until.copy()
         if most_leaves:
             # A parent lasts at least as long as its children and stands before them, so it is kept first.
-            self.until[np.argsort(-self.until, kind="stable")[most_leaves - 1 :]] = 0.0
+            until[np.argsort(-until, kind="stable")[most_leaves - 1 :]] = 0.0
+        return Ladder(self.tree, until)
+
+    def trimmed(self, price: float, strength: float) -> "Ladder":
+        """The ladder with the subtrees gone, at this price, that barely pay and lead to only one label."""
+        tree, splits = self.tree, self.until > price
+        label = tree.decide(shrunk_values(tree, np.array([strength]))[0])
+        differs = np.append(False, splits[tree.parent[1:]] & (label[1:] != label[tree.parent[1:]]))
+        decides = sum_up(tree, differs.astype(np.int64)) > differs
+        # With a rare class no split may change the label, and then the probabilities are all there is.
+        idle = splits & ~decides & (self.until < _IDLE_PRICE * price) & decides[0]
+        return Ladder(tree, np.where(idle, price, self.until))
 
     def at(self, price: float) -> Tree:
         return self.tree.collapse(self.until <= price)
@@ -178,7 +196,7 @@ def size_by_holdout(tree: Tree, held_out: Floats, plan: Plan) -> tuple[Tree, Siz
     """
     if plan.settings.class_weight is not None:
         held_out = held_out * plan.settings.class_weight
-    ladder = Ladder(tree, plan.settings.first_column is not None, plan.settings.max_leaf_nodes)
+    ladder = Ladder.of(tree, plan.settings.first_column is not None).limited(plan.settings.max_leaf_nodes)
     trials = [Trial.by_statistics(ladder, held_out)]
     choice = choose(trials, thrifty=plan.settings.max_leaf_nodes is None)
     curve = size_curve(ladder, trials, choice, plan.settings.criterion)
