@@ -3,6 +3,7 @@
 import logging
 import os
 import pickle
+import signal
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -75,7 +76,15 @@ def connect(address: str, memory_limit: str | float | None, n_jobs: int | None) 
                 f"Cannot reach a Dask scheduler at {address} ({cause}). Check that it is running and that "
                 "the address is like tcp://host:8786, or pass --cluster local."
             ) from None
-        yield stack.enter_context(client)
+        stack.enter_context(client)
+        if address == "local":
+            client.run(_ignore_interrupts)
+        yield client
+
+
+def _ignore_interrupts() -> None:
+    """Ctrl-C reaches every process of a terminal. The workers are to be closed in order, with no traceback."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def _call(*own: Any, work: Callable[..., Result], shared: bytes) -> Result:
