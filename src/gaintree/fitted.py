@@ -1,9 +1,13 @@
 """The result of a fit, as the model file holds it."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
 
 from gaintree.recipe import Recipe
-from gaintree.tree import Tree
+from gaintree.tree import MEAN, Tree
 
 
 @dataclass(frozen=True)
@@ -21,7 +25,7 @@ class SizePoint:
 class SizeCurve:
     """Error against size, smallest tree first: CART's cp table, or the sizes that Auto tried."""
 
-    measure: str  # "relative error", "log loss", "Brier score" or "mean squared error"
+    measure: str  # "relative error", "Brier score", "mean squared error" or "mean absolute error"
     points: tuple[SizePoint, ...]
     chosen: int  # index into `points`
 
@@ -33,6 +37,10 @@ class FileHabits:
     na_values: tuple[str, ...] = ()
     decimal: str | None = None  # "." or ","
     date_order: str | None = None  # "dmy", "mdy" or "ymd"
+    units: Mapping[str, str] = field(default_factory=dict)  # such as "%", "€" or "kg", by column
+    weight: str | None = None  # the column of row weights
+    # The usual size of each column's numbers. It is not saved: see `Fitted.reading_habits`.
+    sizes: Mapping[str, float] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True)
@@ -43,3 +51,16 @@ class Fitted:
     # If a validation table pruned the tree: its part of all the rows. Cross-validation sets as much aside.
     validation_share: float | None = None
     habits: FileHabits = FileHabits()
+
+    @cached_property
+    def reading_habits(self) -> FileHabits:
+        """The habits, with the sizes that the thresholds show. A model fitted in Python has no others."""
+        tree, sizes = self.tree, {}
+        for tests in tree.surrogates, tree.tests:
+            telling = np.isfinite(tests.threshold) & (tests.threshold != 0)
+            columns, thresholds = tests.column[telling], np.abs(tests.threshold[telling])
+            for column in np.unique(columns).tolist():
+                sizes[tree.schema.columns[column].name] = float(np.median(thresholds[columns == column]))
+        if tree.schema.is_regression:
+            sizes[tree.schema.target] = float(np.median(np.abs(tree.stats[:, MEAN])))
+        return replace(self.habits, sizes=sizes)

@@ -1,14 +1,14 @@
 """Turns a recipe into the grower's settings. Of the data it needs only a few totals."""
 
 import math
-import warnings
 from dataclasses import dataclass
 from difflib import get_close_matches
 
 import numpy as np
 
 from gaintree.data.dataset import Dataset
-from gaintree.errors import GaintreeError, GaintreeNote
+from gaintree.data.notes import note
+from gaintree.errors import GaintreeError
 from gaintree.grow.settings import Settings
 from gaintree.parameters import check_recipe, criterion_of, is_set, is_whole
 from gaintree.recipe import Recipe
@@ -102,11 +102,9 @@ def make_plan(recipe: Recipe, schema: Schema, census: Census) -> Plan:
 
 def note_rescaling(plan: Plan) -> None:
     if plan.rescaled:
-        warnings.warn(
+        note(
             "C4.5 reads a weight as a number of cases, and the sample weights average less than 1, so they "
-            "were scaled to average 1 for growing and pruning. The counts shown are the weights as given.",
-            GaintreeNote,
-            stacklevel=2,
+            "were scaled to average 1 for growing and pruning. The counts shown are the weights as given."
         )
 
 

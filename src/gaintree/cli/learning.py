@@ -179,6 +179,6 @@ def evaluate(
         if pieces := find_pieces(data, file, memory_limit, model=fitted):
             results = [evaluate_pieces(pieces, fitted, file, columns.roles())]
         else:
-            dataset = file.labelled(data, fitted.tree.schema, fitted.habits, columns.roles())
+            dataset = file.labelled(data, fitted.tree.schema, fitted.reading_habits, columns.roles())
             results = [evaluation.evaluate_model(fitted.tree, dataset)]
     deliver_document(evaluation_table(results, lang), format, output)

@@ -36,7 +36,8 @@ def training_rows(path: str, fitted: "Fitted", file: FileOptions, target: Target
     from gaintree.schema import UNSEEN
 
     schema = fitted.tree.schema
-    dataset = file.labelled(path, schema, fitted.habits, target.roles())
+    roles = TargetOptions(target.target, target.weight or fitted.habits.weight).roles()
+    dataset = file.labelled(path, schema, fitted.reading_habits, roles)
     if not schema.is_regression and (dataset.target == UNSEEN).any():
         raise GaintreeError(
             f"{path} holds a class that the model never saw. Give the table it was fitted on."

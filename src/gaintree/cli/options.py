@@ -58,7 +58,7 @@ class FileOptions:
     def new_rows(self, path: str, fitted: "Fitted") -> "NewRows":
         from gaintree.data.read_for_model import read_new_rows
 
-        rows = read_new_rows(path, fitted.tree.schema, self.reading(), fitted.habits)
+        rows = read_new_rows(path, fitted.tree.schema, self.reading(), fitted.reading_habits)
         console.tell(rows.summary)
         return rows
 

@@ -40,8 +40,8 @@ class RecipeOptions:
         str | None,
         _option(
             "NAME",
-            "ID3: entropy, gain_ratio, gini or misclassification. CART: gini, entropy, misclassification or "
-            "twoing; for numbers squared_error, absolute_error or poisson.",
+            "ID3: entropy, gain_ratio, gini or misclassification. CART and Auto: gini, entropy, "
+            "misclassification or twoing; for numbers squared_error, absolute_error or poisson.",
         ),
     ] = None
     max_depth: Annotated[int | None, _option("N", "The most questions on a path.")] = None
@@ -206,7 +206,8 @@ def prepare_job(
     recipes = _recipes(tree, algorithms or [default])
     validation = None
     if tree.validation is not None:
-        validation = file.labelled(tree.validation, schema, training.habits, columns.roles())
+        roles = replace(columns.roles(), weight=training.habits.weight, may_lack_weight=True)
+        validation = file.labelled(tree.validation, schema, training.habits, roles)
     return Job(training, recipes, validation)
 
 

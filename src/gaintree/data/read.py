@@ -9,10 +9,11 @@ import polars as pl
 from gaintree.data.files.delimited import read_delimited
 from gaintree.data.files.kinds import ColumnReader
 from gaintree.data.files.options import ReadOptions, pick_columns
-from gaintree.data.files.raw import RawTable, listed, note, without_margins
+from gaintree.data.files.raw import RawTable, listed, without_margins
 from gaintree.data.files.source import Source, open_source
 from gaintree.data.files.typed_formats import read_arff, read_json, read_parquet
 from gaintree.data.files.words import tidy_name
+from gaintree.data.notes import note
 from gaintree.errors import GaintreeError
 
 FilePath = str | os.PathLike[str]

@@ -1,5 +1,7 @@
 """A file read by a model's column kinds, never by a new guess."""
 
+import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 import polars as pl
@@ -7,9 +9,13 @@ import polars as pl
 from gaintree.data.dataset import Dataset
 from gaintree.data.encode import encode_labelled
 from gaintree.data.files.kinds import ColumnReader
+from gaintree.data.files.numbers import CODE
 from gaintree.data.files.options import ReadOptions, find_name, pick_column
-from gaintree.data.files.raw import RawTable, counted, note
-from gaintree.data.files.words import GAP_WORDS, blank_out, is_gap_word, match_levels
+from gaintree.data.files.raw import RawTable, counted
+from gaintree.data.files.units import in_units_at_fit
+from gaintree.data.files.words import GAP_WORDS, is_gap_word, match_levels
+from gaintree.data.levels import LevelFinder
+from gaintree.data.notes import note
 from gaintree.data.read import NOT_A_NUMBER, FilePath, read_cells
 from gaintree.data.read_training import Roles, origin, read_weights, with_target
 from gaintree.data.table import no_such_column
@@ -17,6 +23,7 @@ from gaintree.errors import GaintreeError
 from gaintree.fitted import FileHabits
 from gaintree.schema import Column, Kind, Schema
 
+_BOOLEANS = {"t": True, "true": True, "f": False, "false": False}
 _NOT_A_DATE = "Write it like 2024-12-31, or name it in --na-values if it marks a missing value."
 
 
@@ -57,10 +64,13 @@ def read_labelled(
         raise GaintreeError(f"{table.source} has no rows below its header.")
     reader = ColumnReader(table, options, habits)
     kind = Kind.NUMERIC if schema.classes is None else Kind.CATEGORICAL
-    y = _read_as(reader, target, Column(schema.target, kind, schema.classes or ()))
-    weight = (
-        None if roles.weight is None else read_weights(reader, pick_column(roles.weight, names, "--weight"))
-    )
+    column = Column(schema.target, kind, schema.classes or ())
+    y = reader.read_all(lambda name: _read_as(reader, name, column), [target]).to_series()
+    weight = None
+    if roles.weight is not None and roles.may_lack_weight and find_name(roles.weight, names) is None:
+        note(f"{table.source} has no column {roles.weight!r}, so each of its rows has the weight 1.")
+    elif roles.weight is not None:
+        weight = read_weights(reader, pick_column(roles.weight, names, "--weight"))
     dataset = encode_labelled(_inputs(reader, schema, places), y, schema, weight)
     return dataset, f"Read {origin(table)}: {counted(dataset.n_rows, 'row')}; target {target}."
 
@@ -76,7 +86,9 @@ def _places(table: RawTable, schema: Schema) -> dict[str, str]:
     present = set(names)
     found = {name: name if name in present else find_name(name, names) for name in wanted}
     is_complete = all(found.values())
-    if _lacks_header(table) or not (schema.named or is_complete):
+    # pandas numbers the columns of a frame that has no names.
+    named = schema.named and at_fit != [str(position) for position in range(len(at_fit))]
+    if _lacks_header(table) or not (named or is_complete):
         if len(names) == len(at_fit) or (len(names) == len(at_fit) + 1 and not is_complete):
             note("Columns are matched by position, in the order that they had at fit.")
             return dict(zip(at_fit, names, strict=False))
@@ -105,14 +117,52 @@ def _inputs(reader: ColumnReader, schema: Schema, places: dict[str, str]) -> pl.
 
 
 def _read_as(reader: ColumnReader, name: str, column: Column) -> pl.Series:
-    if column.kind is Kind.NUMERIC:
-        return reader.as_numbers(name, NOT_A_NUMBER)
-    if not column.has_levels:
+    if column.has_levels:
+        return _as_known_levels(reader, name, column)
+    if column.kind is not Kind.NUMERIC:
         return reader.as_dates(name, _NOT_A_DATE)
+    values, usual = reader.as_numbers(name, NOT_A_NUMBER), reader.usual
+    if not values.dtype.is_numeric():
+        return values
+    unit, unit_at_fit = reader.units.get(name, ""), usual.units.get(column.name, "")
+    values, choice = in_units_at_fit(name, values, unit, unit_at_fit, usual.sizes.get(column.name))
+    if choice:
+        reader.tell(name, choice)
+    return values
+
+
+def _as_known_levels(reader: ColumnReader, name: str, column: Column) -> pl.Series:
+    """Text that spells one of the column's levels in another way becomes that level."""
     cells = reader.as_levels(name, column.levels)
+    if cells.dtype in (pl.Enum, pl.Categorical):
+        cells = cells.cast(pl.String)
     if cells.dtype != pl.String:
         return cells
-    if not any(isinstance(level, str) for level in column.levels):
-        cells = blank_out(cells, is_gap_word(cells))
-    matches = match_levels(cells.unique().drop_nulls(), column.levels)
+    texts = cells.unique(maintain_order=True).drop_nulls()
+    matches: dict[str, str | None] = {**match_levels(texts, column.levels)}
+    strangers = texts.filter(~texts.is_in([*matches, *map(str, column.levels)]))
+    matches |= dict.fromkeys(strangers.filter(is_gap_word(strangers)))
+    if len(strangers := strangers.filter(~is_gap_word(strangers))):
+        matches |= _by_value(reader, name, texts.filter(~is_gap_word(texts)), strangers, column)
     return cells.replace(matches) if matches else cells
+
+
+def _by_value(
+    reader: ColumnReader, name: str, texts: pl.Series, strangers: pl.Series, column: Column
+) -> dict[str, str]:
+    """Levels that are numbers, dates or booleans, for cells such as 1,000 and 31/01/2024 and 0."""
+    if texts.str.contains(CODE).any() and any(isinstance(level, str) for level in column.levels):
+        return {}  # this file has kept its leading zeros, so 7 is not 007
+    values: list[object] = [_BOOLEANS.get(text.lower()) for text in strangers]
+    with suppress(GaintreeError):  # dates in doubt are no known level
+        if style := reader.choose_style(name, texts):
+            values = style.fully(strangers).to_list()
+    finder = LevelFinder(column.levels)
+    codes = {text: finder.code(value) for text, value in zip(strangers, values, strict=True)}
+    matches = {text: str(column.levels[code]) for text, code in codes.items() if code >= 0}
+    if padded := [text for text, level in matches.items() if re.match(CODE, level)]:
+        reader.tell(
+            name,
+            f"{name!r} has lost its leading zeros, so {padded[0]!r} is read as {matches[padded[0]]!r}.",
+        )
+    return matches

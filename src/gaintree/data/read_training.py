@@ -7,11 +7,13 @@ import polars as pl
 
 from gaintree.data.dataset import Dataset
 from gaintree.data.encode import encode_training
-from gaintree.data.files.convert import Style
+from gaintree.data.files.convert import Style, without_gap_numbers
 from gaintree.data.files.kinds import ColumnReader
 from gaintree.data.files.options import ReadOptions, pick_column, pick_columns
-from gaintree.data.files.raw import RawTable, counted, listed, note
+from gaintree.data.files.raw import RawTable, counted, listed
+from gaintree.data.files.units import usual_size
 from gaintree.data.files.words import GAPS, is_gap_word, trim
+from gaintree.data.notes import note
 from gaintree.data.read import NOT_A_NUMBER, FilePath, read_cells, tell_bare_na, type_columns
 from gaintree.data.task import is_regression
 from gaintree.errors import GaintreeError
@@ -19,6 +21,7 @@ from gaintree.fitted import FileHabits
 from gaintree.schema import Kind, Schema
 
 _SERIAL_DAYS = 36_526, 51_136  # the years 2000 to 2039, as Excel counts days
+_ROWS_SIZED = 200
 _KIND_NAMES = {Kind.DATETIME: "date and time"}
 
 
@@ -34,6 +37,7 @@ class Roles:
     task: str | None = None  # "classification" or "regression"
     weight: str | None = None
     keep: tuple[str, ...] = ()  # row identifiers to use all the same
+    may_lack_weight: bool = False
 
 
 @dataclass(frozen=True)
@@ -82,7 +86,14 @@ def read_training(
         ignore=[name for name in [*ignored, *empty] if name != weight],
         n_jobs=n_jobs,
     )
-    habits = FileHabits(options.na_values, *reader.habits())
+    sizes = {
+        column.name: size
+        for column in (*frame, y)
+        if column.dtype.is_numeric() and (size := usual_size(column.head(_ROWS_SIZED)))
+    }
+    habits = FileHabits(
+        options.na_values, *reader.habits(), dict(sorted(reader.units.items())), weight, sizes
+    )
     summary = summary_line(
         origin(table), dataset.schema, dataset.n_rows, empty, all_rows - dataset.n_rows, weight
     )
@@ -115,17 +126,18 @@ def lacking_target(
 ) -> tuple[pl.Series, str]:
     """The rows that have no target, and advice if a word was taken for a gap."""
     cells = table.cells.get_column(target).alias("")
-    lacking, advice = cells.is_null(), ""
+    gaps = (*GAPS, *table.gaps, *options.na_values, *habits.na_values)
+    if cells.dtype == pl.Categorical:  # unlike an Enum's, its levels were not declared
+        cells = cells.cast(pl.String)
+    lacking, advice = without_gap_numbers(cells, gaps).is_null(), ""
     if cells.dtype == pl.String:
         distinct = cells.unique().drop_nulls()
-        trimmed = trim(distinct, (*GAPS, *table.gaps, *options.na_values, *habits.na_values))
+        trimmed = trim(distinct, gaps)
         is_word = is_gap_word(trimmed).fill_null(False) & (not keeps_words)
         lacking |= cells.is_in(distinct.filter(trimmed.is_null() | is_word).to_list()).fill_null(True)
         if is_word.any() and trimmed.filter(~is_word).drop_nulls().cast(pl.Float64, strict=False).has_nulls():
             word = trimmed.filter(is_word).sort()[0]
             advice = f" {word!r} counts as missing there; if it is a class, pass --categorical {target!r}."
-    elif cells.dtype.is_float():
-        lacking |= cells.is_nan().fill_null(True)
     return lacking, advice
 
 

@@ -17,8 +17,9 @@ from gaintree import progress
 from gaintree.data.atomic import replacing, write_atomically
 from gaintree.data.files.header import distinct_names
 from gaintree.data.files.numbers import NumberStyle
-from gaintree.data.files.raw import RawTable, note
+from gaintree.data.files.raw import RawTable
 from gaintree.data.limits import MAX_SHEET_CELL, MAX_SHEET_COLUMNS, MAX_SHEET_ROWS
+from gaintree.data.notes import note
 from gaintree.errors import GaintreeError
 
 SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t", "": ","}
@@ -66,7 +67,7 @@ def write_table(table: pl.DataFrame, path: str | os.PathLike[str], headings: Seq
 def csv_pieces(table: pl.DataFrame, headings: Sequence[str] = (), separator: str = ",") -> Iterator[str]:
     """The table as CSV, some rows at a time, with no cell that a spreadsheet would run as a formula."""
     names = _without_formulas(
-        pl.Series([heading or None for heading in headings or table.columns], dtype=str)
+        pl.Series([heading or None for heading in headings or table.columns], dtype=pl.String)
     )
     yield names.to_frame().transpose().write_csv(include_header=False, separator=separator)
     step = _BATCH_CELLS // table.width + 1

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from gaintree.data.notes import note
 from gaintree.errors import GaintreeError
 from gaintree.estimators.auto import AutoTreeClassifier, AutoTreeRegressor
 from gaintree.estimators.base import TreeEstimator
@@ -52,4 +53,10 @@ def load(path: str | PathLike[str]) -> Any:
     """
     from gaintree.export import model_file
 
-    return as_estimator(model_file.load(path))
+    fitted = model_file.load(path)
+    if gaps := list(fitted.habits.na_values):
+        note(
+            f"This model's training file was read with na_values={gaps}. Read new rows the same way, "
+            "or make those values None: `predict` takes a table's values as they are."
+        )
+    return as_estimator(fitted)

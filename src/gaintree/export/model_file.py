@@ -121,9 +121,7 @@ def _write_model(fitted: Fitted) -> dict[str, Any]:
         "recipe": {field.name: write_value(getattr(recipe, field.name)) for field in fields(recipe)},
         "size_curve": None if curve is None else _write_curve(curve),
         "validation_share": write_value(fitted.validation_share),
-        "file_habits": write_line(
-            {"na_values": habits.na_values, "decimal": habits.decimal, "date_order": habits.date_order}
-        ),
+        "file_habits": write_line(_write_habits(habits)),
         "tree": write_tree(fitted.tree),
     }
 
@@ -180,9 +178,18 @@ def _read_curve(part: Section) -> SizeCurve:
     return SizeCurve(part.value("measure", str), points, part.value("chosen", int))
 
 
+def _write_habits(habits: FileHabits) -> dict[str, Any]:
+    always = {"na_values": habits.na_values, "decimal": habits.decimal, "date_order": habits.date_order}
+    optional = {"units": dict(habits.units), "weight": habits.weight}
+    return always | {key: value for key, value in optional.items() if value}
+
+
 def _read_habits(part: Section) -> FileHabits:
+    units = Section(part.members.get("units", {}), "file_habits.units")
     return FileHabits(
         na_values=tuple(part.value("na_values", list[str])),
         decimal=part.value("decimal", str | None),
         date_order=part.value("date_order", str | None),
+        units={name: units.value(name, str) for name in units.members},
+        weight=part.value("weight", str) if "weight" in part.members else None,
     )

@@ -35,7 +35,7 @@ Headed = tuple[pl.DataFrame, list[str]]
 
 def _held_to(table: RawTable, fitted: Fitted, options: ReadOptions) -> ReadOptions:
     """Options that read every part's dates and numbers as this one's are read, where it shows one way."""
-    reader = ColumnReader(table, options, fitted.habits)
+    reader = ColumnReader(table, options, fitted.reading_habits)
     read_inputs(reader, fitted.tree.schema)
     orders = {
         style.order for style in reader.styles.values() if isinstance(style, DateStyle) and not style.iso
@@ -77,7 +77,7 @@ def new_rows_by_part(
 ) -> Generator[NewRows]:
     for table, held in _tables(files, fitted, options, budget, "Predicting"):
         with naming(table.source):
-            rows = read_new_rows(table, fitted.tree.schema, held, fitted.habits)
+            rows = read_new_rows(table, fitted.tree.schema, held, fitted.reading_habits)
         yield rows
 
 
@@ -88,7 +88,7 @@ def labelled_by_part(
     for table, held in _tables(files, fitted, options, budget, "Scoring"):
         with suppress(NoTargetError), naming(table.source):
             if table.cells.height:
-                yield read_labelled(table, fitted.tree.schema, held, fitted.habits, roles)[0]
+                yield read_labelled(table, fitted.tree.schema, held, fitted.reading_habits, roles)[0]
                 found = True
     if not found:
         raise GaintreeError(

@@ -44,6 +44,7 @@ class DateStyle:
             .str.normalize("NFKC")
             .str.to_lowercase()
             .str.replace(_WEEKDAY, "")
+            .str.replace(r"^(\d\d?:\d\d)", "1899-12-31 ${1}")  # the day of a workbook's bare times
             .str.replace(_SHORT, _REORDERED[self.order])
             .str.replace(r"^(\d{4})[/.年] ?(\d\d?)[/.月] ?(\d\d?)[日号]?", "${1}-${2}-${3}")
             .str.replace(r"^(\d{4})(\d\d)(\d\d)$", "${1}-${2}-${3}")

@@ -80,7 +80,8 @@ def _row_naming(rows: dict[int, list[str]], expected: Collection[str]) -> int | 
         return None
     keys = set(map(name_key, expected))
     best, most = None, len(keys) // 2
-    for position, row in list(rows.items())[:30]:
+    # Names such as 0 and 1 turn up among the data too.
+    for position, row in list(rows.items())[: 1 if _are_figures(list(expected)) else 30]:
         if (found := len(keys.intersection(map(name_key, row)))) > most:
             best, most = position, found
         if most == len(keys):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -11,13 +10,20 @@ from gaintree.data.files.convert import Style, convert, convert_text, without_ga
 from gaintree.data.files.dates import DateStyle
 from gaintree.data.files.numbers import NumberStyle
 from gaintree.data.files.options import ReadOptions
-from gaintree.data.files.raw import RawTable, counted, listed, note
-from gaintree.data.files.words import GAPS, alike_levels, are_one_word, is_gap_word, trim, usual_spellings
+from gaintree.data.files.raw import RawTable, counted, listed
+from gaintree.data.files.words import (
+    GAPS,
+    SHEET_ERRORS,
+    alike_levels,
+    are_one_word,
+    is_gap_word,
+    trim,
+    usual_spellings,
+)
+from gaintree.data.notes import note
 from gaintree.errors import GaintreeError
+from gaintree.fitted import FileHabits
 from gaintree.threads import in_parallel, thread_count
-
-if TYPE_CHECKING:
-    from gaintree.fitted import FileHabits
 
 _SAMPLE = 2000
 _FEW = 10  # distinct values that could as well be a list of levels
@@ -31,10 +37,11 @@ class ColumnReader:
     `usual` is how an earlier file, such as a model's training file, spelt numbers and dates.
     """
 
-    def __init__(self, table: RawTable, options: ReadOptions, usual: "FileHabits | None" = None) -> None:
-        self.table, self.options, self.usual = table, options, usual or ReadOptions()
+    def __init__(self, table: RawTable, options: ReadOptions, usual: FileHabits | None = None) -> None:
+        self.table, self.options, self.usual = table, options, usual or FileHabits()
         self.gaps = (*GAPS, *table.gaps, *options.na_values, *self.usual.na_values)
         self.styles: dict[str, Style] = {}
+        self.units: dict[str, str] = {}  # of the columns of numbers that have one
         self.holding_na: set[str] = set()  # text columns with the level NA, which may be R's missing value
         self._notes: dict[str, dict[str, None]] = {}
 
@@ -42,7 +49,7 @@ class ColumnReader:
         """The named columns as `read` gives them. The notes follow, in the columns' order."""
         names = list(names)
         threads = thread_count(None) if self.table.cells.height > _ROWS_WORTH_THREADS else 1
-        columns = in_parallel(lambda name: read(name).alias(name), names, threads)
+        columns = in_parallel(lambda name: self._tell_errors(name, read(name)).alias(name), names, threads)
         notes = [text for name in names for text in self._notes.pop(name, ())]
         for text in notes[:_MOST_NOTES]:
             note(text)
@@ -79,8 +86,10 @@ class ColumnReader:
 
     def as_numbers(self, name: str, fix: str) -> pl.Series:
         cells = self.cells(name)
-        if cells.dtype.is_numeric():
+        if cells.dtype.is_numeric() or cells.dtype in (pl.Duration, pl.Time):
             return without_gap_numbers(cells, self.gaps)
+        if cells.dtype == pl.Boolean:
+            return cells.cast(pl.Int64)
         sample = self._sample(cells.cast(pl.String))
         values, unread = self._convert(name, self._number_style(name, sample), sample)
         if len(unread):
@@ -92,6 +101,8 @@ class ColumnReader:
         cells = self.cells(name)
         if cells.dtype in (pl.Date, pl.Datetime):
             return cells
+        if cells.dtype == pl.Duration:
+            raise GaintreeError(f"{name!r} must hold dates, but it holds durations. Convert it to dates.")
         sample = self._sample(cells.cast(pl.String))
         values, unread = self._convert(name, self._date_style(name, sample), sample)
         if len(unread):
@@ -134,12 +145,10 @@ class ColumnReader:
             return cells
         merged = usual_spellings(groups, dict(cells.value_counts().iter_rows()))
         if apart := [group for group in groups if not are_one_word(group)]:
-            self._tell(
-                name, f"In {name!r}, {listed(apart[0])} differ only in letter case and are kept apart."
-            )
+            self.tell(name, f"In {name!r}, {listed(apart[0])} differ only in letter case and are kept apart.")
         if merged:
             text, usual = next(iter(merged.items()))
-            self._tell(
+            self.tell(
                 name,
                 f"In {name!r}, {text!r} (row {self.table.rows[(cells == text).arg_true()[0]]}) is read as "
                 f"{usual!r}{f', and {len(merged) - 1:,} more likewise' * (len(merged) > 1)}. To keep "
@@ -213,8 +222,8 @@ class ColumnReader:
         marks = (self.options.decimal,) if self.options.decimal else numbers.fitting_marks(sample, unit)
         if len(marks) < 2:
             return NumberStyle(marks[0] if marks else ".", unit)
-        if mark := self._mark_elsewhere:
-            return NumberStyle(mark, unit)
+        if self._mark_elsewhere:
+            return NumberStyle(self._mark_elsewhere, unit)
         separator = self.table.separator
         mark = numbers.likelier_mark(sample, separator)
         if separator != ",":
@@ -223,7 +232,7 @@ class ColumnReader:
         value = NumberStyle(mark, unit).fully(pl.Series([example]))[0]
         if value is not None and (separator == ";" or mark == "," or (separator != "," and "," in example)):
             other = "point" if mark == "," else "comma"
-            self._tell(
+            self.tell(
                 name,
                 f"In {name!r}, {example!r} is read as {value:.15g}. If the file has decimal {other}s, pass "
                 f"--decimal '{',' if mark == '.' else '.'}'.",
@@ -275,7 +284,7 @@ class ColumnReader:
         if (coded := self.cells(name).str.contains(numbers.CODE).arg_true()).is_empty():
             return False
         if sample.n_unique() > 2 * _FEW:
-            self._tell(
+            self.tell(
                 name,
                 f"{name!r} is read as codes, since {self._quote(name, coded[:1])}. "
                 f"To read it as numbers, pass --numeric {name!r}.",
@@ -300,7 +309,7 @@ class ColumnReader:
                 f"--na-values {words[0][:40]!r} if it marks a missing value, or --categorical {name!r} if "
                 "the column holds levels."
             )
-        self._tell(name, f"{name!r} is read as text: besides {kind}, {self._quote(name, unread[:1])}.")
+        self.tell(name, f"{name!r} is read as text: besides {kind}, {self._quote(name, unread[:1])}.")
 
     def _tell_signs(self, name: str, sample: pl.Series) -> None:
         style = self.styles[name]
@@ -314,6 +323,17 @@ class ColumnReader:
                 f"{name!r} mixes percentages such as {sample.filter(percent)[0]!r} with bare fractions. "
                 "Write them all one way."
             )
+        if unit := numbers.unit_of(sample, style):
+            self.units[name] = unit
+
+    def _tell_errors(self, name: str, values: pl.Series) -> pl.Series:
+        """Count the failed formulas among the cells that were read as missing."""
+        cells = self.cells(name)
+        if cells.dtype == pl.String and values.null_count() > cells.null_count():
+            errors = [*SHEET_ERRORS, *(gap for gap in self.table.gaps if gap.startswith("#"))]
+            if len(failed := (values.is_null() & cells.is_in(errors)).arg_true()):
+                self.tell(name, f"In {name!r}, an error is read as missing: {self._quote(name, failed)}.")
+        return values
 
     def _quote(self, name: str, positions: pl.Series) -> str:
         text = str(self.cells(name)[positions[0]]).strip()
@@ -322,7 +342,8 @@ class ColumnReader:
             others = " (if that is a row of units, delete it)"
         return f"row {self.table.rows[positions[0]]} holds {text[:60]!r}{others}"
 
-    def _tell(self, name: str, text: str) -> None:
+    def tell(self, name: str, text: str) -> None:
+        """Keep a note on a column, for `read_all` to give."""
         self._notes.setdefault(name, {})[text] = None
 
 

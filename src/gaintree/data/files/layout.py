@@ -6,10 +6,14 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from io import StringIO
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from gaintree.data.files.header import HEAD_ROWS, Header, find_header, headed
 from gaintree.data.files.options import ReadOptions
 from gaintree.errors import GaintreeError
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 _SEPARATORS = ",;\t|，"
 _QUOTED = re.compile(r'"[^"]*"')
@@ -53,7 +57,7 @@ def sniff_layout(head: str, source: str, options: ReadOptions, expected: Collect
     )
 
 
-def csv_reader(text: str, separator: str, spaced: bool, strict: bool = False) -> "csv.Reader":
+def csv_reader(text: str, separator: str, spaced: bool, strict: bool = False) -> "Reader":
     if len(text) > csv.field_size_limit():
         csv.field_size_limit(_LONGEST_CELL)
     return csv.reader(StringIO(text, newline=""), delimiter=separator, skipinitialspace=spaced, strict=strict)

@@ -83,3 +83,17 @@ def common_unit(sample: pl.Series) -> str:
 
 def currencies(sample: pl.Series) -> list[str]:
     return sorted(sample.str.normalize("NFKC").str.extract(r"(\p{Sc})").drop_nulls().unique())
+
+
+def unit_of(sample: pl.Series, style: NumberStyle) -> str:
+    """The unit, the currency or the percent sign that the cells have; "" if they are bare."""
+    signs = sample.str.normalize("NFKC").str.extract(r"(%|\p{Sc}|元)").drop_nulls()
+    return signs[0] if len(signs) else style.unit.strip()
+
+
+def shifted(values: pl.Series, places: int) -> pl.Series:
+    """The decimal point moved to the right. Multiplying would make 0.07 into 7.000000000000001."""
+    parts = values.cast(pl.Float64).cast(pl.String).str.split_exact("e", 1).struct.unnest()
+    power = parts.to_series(1).cast(pl.Int64).fill_null(0) + places
+    moved = (parts.to_series(0) + "e" + power.cast(pl.String)).cast(pl.Float64, strict=False)
+    return moved.fill_null(values.cast(pl.Float64)).alias(values.name)

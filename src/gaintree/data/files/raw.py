@@ -1,7 +1,6 @@
 """A file's cells under their column names, before any kind is decided."""
 
 import re
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -9,7 +8,7 @@ import polars as pl
 
 from gaintree.data.files.header import Header
 from gaintree.data.files.words import PADDING
-from gaintree.errors import GaintreeNote
+from gaintree.data.notes import note
 
 _TOTAL = re.compile(r"(?i)(grand )?totals?|sum|summe|gesamt|合 *计|总 *计|合計|總計")
 
@@ -40,10 +39,6 @@ class RawTable:
             return self.cells.columns
         typed = dict(zip(self.header.names, self.header.headings, strict=True))
         return [typed[name] for name in self.cells.columns]
-
-
-def note(text: str) -> None:
-    warnings.warn(text, GaintreeNote, stacklevel=3)
 
 
 def counted(count: int, thing: str) -> str:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from gaintree.data.files.layout import Layout
 from gaintree.data.files.numbers import CODE, TWO_WAY, NumberStyle
 from gaintree.data.files.options import ReadOptions, pick_columns
-from gaintree.data.files.words import GAP_WORDS, GAPS
+from gaintree.data.files.words import GAP_WORDS, GAPS, SHEET_ERRORS
 
 Bytes = NDArray[np.uint8]
 
@@ -70,7 +70,7 @@ def plain_numbers(head: str, layout: Layout, options: ReadOptions) -> PlainNumbe
             if not column.head(200).str.contains(r"^ *[-+]?[\d.,]+$").any():
                 continue
             is_gap = column.str.strip_chars().str.to_lowercase().is_in(gap_words)
-            if len(words := column.filter(is_gap).unique()) > 1:
+            if len(words := column.filter(is_gap).unique()) > 1 or words.is_in(SHEET_ERRORS).any():
                 continue
             if len(words):
                 gaps[name] = words.item()

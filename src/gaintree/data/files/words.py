@@ -11,8 +11,9 @@ from gaintree.schema import Level
 
 # Missing in any column.
 GAPS = ("", "?", "？")
+SHEET_ERRORS = ("#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!")
 # Missing among numbers or dates, in any letter case. Among text they are levels.
-GAP_WORDS = ("na", "n/a", "nan", "null", "#n/a", "<na>", "nat", "\\n")
+GAP_WORDS = ("na", "n/a", "nan", "null", "#n/a", "<na>", "nat", "\\n", *map(str.lower, SHEET_ERRORS))
 
 # Spaces of every width, and what exports leave unseen at the ends of a cell.
 PADDING = " \t\r\n\v\f\0\x1a\xa0\u2002\u2003\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"

@@ -1,15 +1,21 @@
 """The cells of a sheet in an Excel workbook."""
 
+import re
+from collections import defaultdict
 from collections.abc import Collection
 
 import fastexcel
+import numpy as np
 import polars as pl
 
+from gaintree.data.files.appearance import Appearance, read_appearance
 from gaintree.data.files.header import HEAD_ROWS, find_header
+from gaintree.data.files.numbers import shifted
 from gaintree.data.files.options import ReadOptions, find_name
-from gaintree.data.files.raw import RawTable, empty_rows, listed, note, numbered, without_rows
+from gaintree.data.files.raw import RawTable, empty_rows, listed, numbered, without_rows
 from gaintree.data.files.source import Source
 from gaintree.data.files.words import name_key
+from gaintree.data.notes import note
 from gaintree.errors import GaintreeError
 
 
@@ -21,18 +27,56 @@ def read_workbook(source: Source, options: ReadOptions, expected: Collection[str
         else:
             sheet = _named_sheet(book.sheet_names, options.sheet, source.name)
             texts = _load(book, sheet, "string").to_polars()
-        numbers = _load(book, sheet, "float").to_polars()
+        numbers = _load(book, sheet, "float")
     except fastexcel.FastExcelError as error:
         raise GaintreeError(
             f"{source.name} cannot be read as a workbook ({str(error).splitlines()[0]}). If it is a zip "
             "archive, unpack it; if it has a password or is damaged, save it again from Excel."
         ) from None
-    grid = [_exact(text, number) for text, number in zip(texts, numbers, strict=True)]
+    grid, errors = _as_shown(source, texts, numbers)
     head = zip(*(column.head(HEAD_ROWS).fill_null("") for column in grid), strict=True)
     header = find_header(list(head), f"The sheet {sheet!r} of {source.name}", options.header, expected)
     cells = pl.DataFrame(dict(zip(header.names, grid, strict=True)))[header.start :]
     rows = numbered(header.start + 1, cells.height)
-    return without_rows(RawTable(source.name, f"sheet {sheet!r}", cells, rows, header), empty_rows(cells))
+    table = RawTable(source.name, f"sheet {sheet!r}", cells, rows, header, gaps=errors)
+    return without_rows(table, empty_rows(cells))
+
+
+def _as_shown(
+    source: Source, texts: pl.DataFrame, sheet: fastexcel.ExcelSheet
+) -> tuple[list[pl.Series], tuple[str, ...]]:
+    """The columns as text, as the sheet saved as CSV would have them but unrounded; and its errors."""
+    numbers = sheet.to_polars()
+    places = [column.absolute_index for column in sheet.selected_columns]
+    starts = [column.is_not_null().arg_max() or 0 for column in numbers]
+    try:
+        shown = read_appearance(source.read(), sheet.name, max(starts, default=0) + HEAD_ROWS)
+    except Exception:  # the values were readable, and these libraries have no common error
+        note(f"The formats in {source.name} cannot be read, so 15% is 0.15 and an error cell is missing.")
+        shown = Appearance()
+    grid = {
+        place: _formatted(_exact(text, number), number, shown.formats.get(place, ""))
+        for place, text, number in zip(places, texts, numbers, strict=True)
+    }
+    errors = defaultdict[int, dict[int, str]](dict)
+    for (row, place), error in shown.errors.items():
+        errors[place][row] = error
+    for place in errors.keys() & grid.keys():
+        grid[place] = grid[place].scatter(list(errors[place]), list(errors[place].values()))
+    merged = [(rows, place) for rows, place in shown.merged if place in grid and rows.start < texts.height]
+    origins = {place: np.arange(texts.height) for place in {place for _, place in merged}}
+    for rows, place in merged:
+        origins[place][rows.start : rows.stop] = rows.start
+    grid |= {place: grid[place].gather(rows) for place, rows in origins.items()}
+    return list(grid.values()), tuple(sorted(set(shown.errors.values())))
+
+
+def _formatted(text: pl.Series, number: pl.Series, code: str) -> pl.Series:
+    """Numbers with the percent sign, or the leading zeros, that their format gives them."""
+    is_number = (number.is_not_null() & text.cast(pl.Float64, strict=False).is_not_null()).fill_null(False)
+    if "%" in code:
+        return (shifted(number, 2).cast(pl.String).str.strip_suffix(".0") + "%").zip_with(is_number, text)
+    return text.str.zfill(len(code)).zip_with(is_number, text) if re.fullmatch("00+", code) else text
 
 
 def _load(book: fastexcel.ExcelReader, sheet: str, dtype: fastexcel.DType) -> fastexcel.ExcelSheet:

@@ -1,0 +1,41 @@
+"""A later file's numbers in the units that the training file had."""
+
+import polars as pl
+
+from gaintree.data.files.numbers import shifted
+from gaintree.errors import GaintreeError
+
+_SYNONYMS = {"元": "¥"}
+
+
+def in_units_at_fit(
+    name: str, values: pl.Series, unit: str, unit_at_fit: str, size_at_fit: float | None
+) -> tuple[pl.Series, str | None]:
+    """The values, and a note if there was a choice. A unit is "" where the numbers are bare.
+
+    A bare number for 15% may be 15 or 0.15. They lie a hundredfold apart, so the usual size of the numbers
+    at fit tells which it is.
+    """
+    if _SYNONYMS.get(unit, unit).lower() == _SYNONYMS.get(unit_at_fit, unit_at_fit).lower():
+        return values, None
+    if unit and unit_at_fit:
+        raise GaintreeError(
+            f"{name!r} is in {unit} here, and was in {unit_at_fit} at fit. Convert it to {unit_at_fit}."
+        )
+    size = usual_size(values)
+    if size is None or size_at_fit is None:
+        return values, None
+    if unit == "%" and size_at_fit <= 1:
+        if size > 10 * size_at_fit:
+            return shifted(values, -2), f"The model has {name!r} as fractions, so 15% is read as 0.15."
+        return values, f"In {name!r}, 2% is read as 2. If the model has fractions there, write 0.02."
+    if unit_at_fit == "%" and size <= 1:
+        if 10 * size < size_at_fit:
+            return shifted(values, 2), f"{name!r} held percentages at fit, so 0.15 is read as 15%."
+        return values, f"{name!r} held percentages at fit, and 0.5 is read as 0.5%. To be sure, add the sign."
+    return values, None
+
+
+def usual_size(values: pl.Series) -> float | None:
+    sizes = values.alias("").cast(pl.Float64).abs()
+    return sizes.filter(sizes.is_finite() & (sizes > 0)).median()  # type: ignore[return-value]
