@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from typing import NamedTuple
 
 from gaintree.schema import Column, Kind
 from gaintree.tree import SPREAD, Tests, Tree
@@ -13,8 +13,7 @@ _EPOCH = datetime(1970, 1, 1)
 MOST_EMPTY_LEAVES = 8
 
 
-@dataclass(frozen=True, slots=True)
-class Threshold:
+class Threshold(NamedTuple):
     """`x <= value` is branch 0, or branch 1 if flipped. An infinite value asks only whether x is known."""
 
     column: int
@@ -22,8 +21,7 @@ class Threshold:
     flipped: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Levels:
+class Levels(NamedTuple):
     """The level codes of each branch."""
 
     column: int
@@ -33,8 +31,7 @@ class Levels:
 Test = Threshold | Levels
 
 
-@dataclass(frozen=True, slots=True)
-class Split:
+class Split(NamedTuple):
     """How a node sends a row on.
 
     1. `test` gives the branch, if it can.
@@ -54,8 +51,7 @@ class Split:
     shares: tuple[float, ...]  # empty unless `missing` is SPREAD
 
 
-@dataclass(frozen=True, slots=True)
-class Condition:
+class Condition(NamedTuple):
     """The values of one column that go one way: a range `low < x <= high`, or a set of level codes.
 
     `missing` is true when a missing value comes this way whole and unaided by surrogates.
@@ -80,24 +76,18 @@ class Condition:
         return (self.low is None or value > self.low) and (self.high is None or value <= self.high)
 
     def __and__(self, other: "Condition") -> "Condition":
-        missing = self.missing and other.missing
-        if self.levels is not None and other.levels is not None:
-            return Condition(
-                self.column, None, None, tuple(sorted({*self.levels} & {*other.levels})), missing
-            )
-        low = other.low if self.low is None else self.low if other.low is None else max(self.low, other.low)
-        high = (
-            other.high
-            if self.high is None
-            else self.high
-            if other.high is None
-            else min(self.high, other.high)
-        )
-        return Condition(self.column, low, high, None, missing)
+        column, low, high, levels, missing = self
+        missing = missing and other.missing
+        if levels is not None and other.levels is not None:
+            return Condition(column, None, None, tuple(sorted({*levels} & {*other.levels})), missing)
+        if low is None or (other.low is not None and other.low > low):
+            low = other.low
+        if high is None or (other.high is not None and other.high < high):
+            high = other.high
+        return Condition(column, low, high, None, missing)
 
 
-@dataclass(frozen=True, slots=True)
-class Branch:
+class Branch(NamedTuple):
     """An edge of the tree. `child` is None for a multiway node's empty branches, taken together."""
 
     split: Split
@@ -118,7 +108,8 @@ def _read_test(tree: Tree, tests: Tests, index: int, n_branches: int) -> Test:
             branches[branch].append(code)
         return Levels(column, tuple(map(tuple, branches)))
     flipped = tests.flipped.item(index)
-    if codes := range(len(tree.schema.columns[column].levels)):
+    if levels := tree.schema.columns[column].levels:
+        codes = range(len(levels))
         cut = int(min(max(threshold + 1, 0), len(codes)))
         sides = tuple(codes[:cut]), tuple(codes[cut:])
         return Levels(column, sides[::-1] if flipped else sides)
@@ -129,17 +120,13 @@ def read_split(tree: Tree, node: int) -> Split:
     """The split of a node that is not a leaf."""
     first, count, missing = tree.first_child.item(node), tree.n_children.item(node), tree.missing.item(node)
     test = _read_test(tree, tree.tests, node, count)
-    surrogates = range(tree.surrogate_start.item(node), tree.surrogate_start.item(node + 1))
-    return Split(
-        node=node,
-        test=test,
-        children=range(first, first + count),
-        multiway=tree.multiway and isinstance(test, Levels),
-        surrogates=tuple(_read_test(tree, tree.surrogates, index, 2) for index in surrogates),
-        missing=missing,
-        saw_missing=tree.saw_missing.item(node),
-        shares=tuple(tree.share[first : first + count].tolist()) if missing == SPREAD else (),
-    )
+    surrogates: tuple[Test, ...] = ()
+    if len(tree.surrogates.column):
+        places = range(tree.surrogate_start.item(node), tree.surrogate_start.item(node + 1))
+        surrogates = tuple([_read_test(tree, tree.surrogates, index, 2) for index in places])
+    children, multiway = range(first, first + count), tree.multiway and isinstance(test, Levels)
+    shares = tuple(tree.share[first : first + count].tolist()) if missing == SPREAD else ()
+    return Split(node, test, children, multiway, surrogates, missing, tree.saw_missing.item(node), shares)
 
 
 def unlisted_levels(tree: Tree, test: Levels, among: tuple[int, ...] | None = None) -> tuple[int, ...]:
@@ -186,37 +173,40 @@ def branch_conditions(tree: Tree, split: Split, among: tuple[int, ...] | None = 
     return [Condition(column, None, None, codes, side == place) for place, codes in enumerate(branches)]
 
 
-def walk(tree: Tree, max_depth: int | None = None) -> Iterator[Branch]:
-    """Every edge down to `max_depth`, in the order of an indented listing."""
+def walk(tree: Tree, max_depth: int | None = None, *, paths: bool = True) -> Iterator[Branch]:
+    """Every edge down to `max_depth`, in the order of an indented listing.
 
-    def edges(node: int, depth: int, path: dict[int, Condition]) -> list[Branch]:
-        if tree.n_children.item(node) == 0 or (max_depth is not None and depth >= max_depth):
-            return []
+    Without `paths`, which is quicker, a branch's `path` holds only the columns that have levels.
+    """
+    deepest = math.inf if max_depth is None else max_depth
+    pending: list[Branch] = []
+
+    def open_node(node: int, depth: int, path: dict[int, Condition]) -> None:
         split = read_split(tree, node)
         test, column = split.test, split.test.column
         earlier = path.get(column)
         among = None if earlier is None else earlier.levels
-        ways: list[tuple[int | None, Condition]] = list(
-            zip(split.children, branch_conditions(tree, split, among), strict=True)
-        )
+        conditions = branch_conditions(tree, split, among)
         if isinstance(test, Levels) and tree.n_empty_branches.item(node):
-            ways.append((None, Condition(column, levels=unlisted_levels(tree, test, among))))
-        branches = []
-        for child, own in ways:
-            # Levels are narrowed already, so only a range or a missing value can differ from the merger.
-            if earlier is None or (among is not None and earlier.missing >= own.missing):
-                merged = own
-            else:
-                merged = earlier & own
-            branches.append(Branch(split, child, depth + 1, own, {**path, column: merged}))
-        return branches[::-1]
+            empty = Condition(column, levels=unlisted_levels(tree, test, among))
+            pending.append(Branch(split, None, depth + 1, empty, {**path, column: empty}))
+        for child in reversed(split.children):
+            own, onward = conditions.pop(), path
+            if paths or own.levels is not None:
+                # Levels are narrowed already, so only a range or a missing value can differ from the merger.
+                if earlier is None or (among is not None and earlier.missing >= own.missing):
+                    onward = {**path, column: own}
+                else:
+                    onward = {**path, column: earlier & own}
+            pending.append(Branch(split, child, depth + 1, own, onward))
 
-    pending = edges(0, 0, {})
+    if tree.n_nodes > 1 and deepest > 0:
+        open_node(0, 0, {})
     while pending:
-        branch = pending.pop()
-        yield branch
-        if branch.child is not None:
-            pending += edges(branch.child, branch.depth, branch.path)
+        yield (branch := pending.pop())
+        _, child, depth, _, path = branch
+        if child is not None and depth < deepest and tree.n_children.item(child):
+            open_node(child, depth, path)
 
 
 def native_value(column: Column, value: float) -> float | date | datetime:
@@ -230,4 +220,4 @@ def native_value(column: Column, value: float) -> float | date | datetime:
 
 def format_value(column: Column, value: float) -> str:
     """The shortest text that reads back as exactly `value`."""
-    return str(native_value(column, value)).removesuffix(".0")
+    return str(value if column.kind is Kind.NUMERIC else native_value(column, value)).removesuffix(".0")

@@ -135,7 +135,7 @@ def test_auto_names_the_split_that_its_search_chose():
     text = steps_of(gaintree.AutoTreeClassifier(), X, X[:, 0] != X[:, 1]).to_text()
     root = sections(text)["Node 1: all rows"]
     assert gains_in(root) == ["0.000", "0.000"]
-    assert "Split on x1 <= 0.5: the search judges a split by the whole subtree" in root
+    assert "Split on x1 <= 0.5: the search chose it" in root
 
 
 def test_rows_that_no_column_separates():

@@ -1,5 +1,6 @@
 import re
 import struct
+from html import unescape
 from itertools import combinations
 from xml.etree import ElementTree
 
@@ -305,3 +306,10 @@ class TestPng:
         model = CARTClassifier().fit(np.arange(400.0)[:, None], np.arange(400) % 2)
         with pytest.raises(GaintreeError, match="too large for a PNG"):
             model.plot(tmp_path / "tree.png", max_depth=999)
+
+
+def test_chinese_levels_cannot_be_taken_for_a_list_or_a_gap():
+    trades = ["农、林、牧、渔业", "制造业", "缺失"]
+    model = CARTClassifier().fit([[trade] for trade in trades * 2], list("aab") * 2)
+    words = unescape(model.to_svg(lang="zh"))
+    assert '"农、林、牧、渔业"' in words and '"缺失"' in words

@@ -205,8 +205,14 @@ def _convert(source: Any, schema: Schema, categories: Mapping[int, Mapping[Level
 def _statistics(source: Any, value: Floats, weight: Floats, impurity: Floats, rows: Floats) -> Floats:
     """The data at each node, without the class weights."""
     if isinstance(source, DecisionTreeRegressor):
-        is_variance = _SAME_CRITERION.get(source.criterion, source.criterion) == "squared_error"
-        return np.column_stack([weight, value[:, 0], np.maximum(impurity, 0) * is_variance])
+        criterion, unknown = (
+            _SAME_CRITERION.get(source.criterion, source.criterion),
+            np.full(len(rows), np.nan),
+        )
+        mean = unknown if criterion == "absolute_error" else value[:, 0]
+        return np.column_stack(
+            [weight, mean, np.maximum(impurity, 0) if criterion == "squared_error" else unknown]
+        )
     totals = value * weight[:, None]
     if isinstance(source.class_weight, Mapping):
         totals /= [source.class_weight.get(label, 1) or 1 for label in source.classes_]

@@ -5,9 +5,19 @@ from dataclasses import replace
 import numpy as np
 
 from gaintree import predict
+from gaintree.data.dataset import Dataset
 from gaintree.errors import GaintreeError
+from gaintree.fitted import Fitted
 from gaintree.grow import Prepared
-from gaintree.tree import STAY, WEIGHT, Floats, Offsets, Tree
+from gaintree.tree import MEAN, STAY, WEIGHT, Flags, Floats, Offsets, Tree
+
+
+def _counted(prepared: Prepared) -> Flags | None:
+    """The rows in the tree's counts, or None for all. A class of weight 0 is counted, though not learnt."""
+    usable, factors, dataset = prepared.usable, prepared.settings.class_weight, prepared.dataset
+    if usable is None or factors is None:
+        return usable
+    return usable | ((factors[dataset.target] == 0) & (dataset.weight is None or dataset.weight > 0))
 
 
 def _as_trained(tree: Tree, prepared: Prepared) -> Tree:
@@ -18,12 +28,12 @@ def _as_trained(tree: Tree, prepared: Prepared) -> Tree:
     """
     if prepared.settings.missing != "surrogate":
         return tree
-    dataset, counted = prepared.dataset, slice(None) if prepared.usable is None else prepared.usable
+    dataset, counted = prepared.dataset, _counted(prepared)
     missing, arrived = np.full(tree.n_nodes, STAY, np.int32), None
     for tier in tree.tiers:
         if arrived is None:
             ends = predict.apply(replace(tree, missing=missing.copy()), dataset.columns, dataset.n_rows)
-            ended = np.bincount(ends[counted], minlength=tree.n_nodes)
+            ended = np.bincount(ends if counted is None else ends[counted], minlength=tree.n_nodes)
             arrived = predict.sum_up(tree, ended)
         stuck = tier.start + np.flatnonzero((ended[tier] > 0) & ~tree.is_leaf[tier])
         for side in (0, 1):
@@ -35,21 +45,35 @@ def _as_trained(tree: Tree, prepared: Prepared) -> Tree:
 
 
 def check_training_rows(tree: Tree, prepared: Prepared) -> None:
-    dataset = prepared.dataset if prepared.usable is None else prepared.dataset.take(prepared.usable)
+    counted = _counted(prepared)
+    dataset = prepared.dataset if counted is None else prepared.dataset.take(np.flatnonzero(counted))
     stats = predict.recount(_as_trained(tree, prepared), dataset)[1]
     counts = np.s_[:, WEIGHT] if tree.schema.is_regression else np.s_[:]
-    if not np.allclose(stats[counts], tree.stats[counts], rtol=1e-6, atol=1e-9):
+    same = np.allclose(stats[counts], tree.stats[counts], rtol=1e-6, atol=1e-9)
+    if same and tree.schema.is_regression:
+        slack = 1e-6 * np.ptp(dataset.target) + 1e-11 * np.abs(dataset.target).max()
+        same = not (abs(stats[:, MEAN] - tree.stats[:, MEAN]) > slack)[stats[:, WEIGHT] > 0].any()
+    if not same:
         raise GaintreeError(
             "These rows do not give this model's counts, so they cannot show its working. "
-            "Pass the X, y and sample_weight that it was fitted on."
+            "Pass the X, y and sample_weight that it was fitted on; to test it on other rows, use `evaluate`."
         )
+
+
+def with_all_figures(fitted: Fitted, dataset: Dataset) -> Fitted:
+    """The fit, with the means and variances that scikit-learn does not keep taken from its rows."""
+    tree, unknown = fitted.tree, np.isnan(fitted.tree.stats)
+    if not unknown.any():
+        return fitted
+    stats = np.where(unknown, predict.recount(tree, dataset)[1], tree.stats)
+    return replace(fitted, tree=replace(tree, stats=stats))
 
 
 class Members:
     """The rows at any node. With the nodes in depth-first order, each subtree's pieces lie together."""
 
     def __init__(self, tree: Tree, prepared: Prepared) -> None:
-        dataset, usable = prepared.dataset, prepared.usable
+        dataset, counted = prepared.dataset, _counted(prepared)
         self._size = size = predict.sum_up(tree, np.ones(tree.n_nodes, np.int64))
         before = np.cumsum(size) - size
         self._entry = entry = np.zeros(tree.n_nodes, np.int64)
@@ -58,8 +82,8 @@ class Members:
             entry[tier] = entry[parents] + 1 + before[tier] - before[tree.first_child[parents]]
         rows, ends, fractions = predict.reach(_as_trained(tree, prepared), dataset.columns, dataset.n_rows)
         order = np.argsort(entry[ends], kind="stable")
-        if usable is not None:
-            order = order[usable[rows[order]]]
+        if counted is not None:
+            order = order[counted[rows[order]]]
         self._rows, self._fractions, self._places = rows[order], fractions[order], entry[ends[order]]
 
     def at(self, node: int) -> tuple[Offsets, Floats]:

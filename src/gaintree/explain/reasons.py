@@ -17,6 +17,8 @@ from gaintree.tree import Tree
 # The user's own cell at a column of the schema and a row. Encoding forgets an unseen level's text.
 Original = Callable[[int, int], Any]
 
+_LONGEST_KEPT = 100  # the ways down a long chain would take space in the square of its length
+
 
 class State(StrEnum):
     KNOWN = "known"
@@ -69,6 +71,19 @@ class Reason:
     probabilities: tuple[float, ...] | None
 
 
+class Way(NamedTuple):
+    """The nodes that a row meets, by index and in the order of an indented listing."""
+
+    visits: list[tuple[int, tuple[int, ...]]]  # each node, and the children that the row goes on to
+    ends: tuple[End, ...]
+
+
+def shortest_float32(cell: float, condition: Condition) -> float:
+    """A float32 as its owner wrote it, unless that number would not meet the condition."""
+    short = float(str(np.float32(cell)))
+    return short if condition.admits(short) else cell
+
+
 class Tracer:
     """Explains rows one at a time. The router says where they end, so that cannot differ from `predict`."""
 
@@ -76,7 +91,7 @@ class Tracer:
         self._tree = tree
         # Copies, since reasons are made on demand and the columns may be views of the user's table.
         asked = np.unique(np.append(tree.tests.column[~tree.is_leaf], tree.surrogates.column)).tolist()
-        self._columns = {column: np.array(columns[column]) for column in asked}
+        self.cells = {column: np.array(columns[column]) for column in asked}
         self._original = original
         rows, nodes, shares = predict.reach(tree, columns, n_rows)
         order = np.argsort(rows, kind="stable")
@@ -84,6 +99,7 @@ class Tracer:
         self._starts = np.searchsorted(rows[order], np.arange(n_rows + 1))
         self._answers = predict.answers(tree, columns, n_rows)
         self._labels = None if tree.schema.is_regression else tree.decide(self._answers)
+        self._ways: dict[int, Way] = {}
         self._splits: dict[int, list[list[Condition]]] = {}
 
     def _tests(self, node: int) -> list[list[Condition]]:
@@ -95,7 +111,7 @@ class Tracer:
 
     def _ask(self, conditions: list[Condition], row: int) -> Answered:
         column = conditions[0].column
-        cell = value = self._columns[column].item(row)
+        cell = value = self.cells[column].item(row)
         if conditions[0].levels is None:
             if math.isnan(cell):
                 return Answered(column, State.MISSING, None)
@@ -107,14 +123,12 @@ class Tracer:
             value = self._tree.schema.columns[column].levels[cell]
         for condition in conditions:
             if condition.admits(cell):
-                if self._columns[column].dtype == np.float32 and condition.admits(
-                    short := float(str(np.float32(cell)))
-                ):
-                    value = short
+                if self.cells[column].dtype == np.float32:
+                    value = shortest_float32(cell, condition)
                 return Answered(column, State.KNOWN, value, condition)
         return Answered(column, State.UNLISTED, value)
 
-    def _turn(self, node: int, to: list[int], row: int) -> Turn:
+    def turn(self, node: int, to: tuple[int, ...], row: int) -> Turn:
         own, *surrogates = self._tests(node)
         cell = self._ask(own, row)
         stand_in = None
@@ -123,28 +137,42 @@ class Tracer:
             stand_in = next((other for other in asked if other.state is State.KNOWN), None)
         return Turn(node + 1, cell, tuple([child + 1 for child in to]), stand_in)
 
-    def reason(self, row: int) -> Reason:
-        tree = self._tree
-        pieces = slice(self._starts.item(row), self._starts.item(row + 1))
-        shares = dict(zip(self._nodes[pieces].tolist(), self._shares[pieces].tolist(), strict=True))
-        taken: dict[int, list[int]] = {node: [] for node in shares}
-        for node in shares:
+    def way(self, row: int) -> Way:
+        start, stop = self._starts.item(row), self._starts.item(row + 1)
+        if stop - start > 1:
+            return self._way_to(self._nodes[start:stop].tolist(), self._shares[start:stop].tolist())
+        node = self._nodes.item(start)
+        if (way := self._ways.get(node)) is None:
+            way = self._way_to([node], [self._shares.item(start)])
+            if len(way.visits) <= _LONGEST_KEPT:
+                self._ways[node] = way
+        return way
+
+    def _way_to(self, nodes: list[int], shares: list[float]) -> Way:
+        share_of, parent_of = dict(zip(nodes, shares, strict=True)), self._tree.parent.item
+        taken: dict[int, tuple[int, ...]] = dict.fromkeys(nodes, ())
+        for node in nodes:
             while node:
-                parent = tree.parent.item(node)
+                parent = parent_of(node)
                 if parent in taken:
-                    taken[parent].append(node)
+                    taken[parent] = tuple(sorted((*taken[parent], node)))
                     break
-                taken[parent], node = [node], parent
-        turns, ends, pending = [], [], [0]
+                taken[parent], node = (node,), parent
+        visits, pending = [], [0]
         while pending:
             node = pending.pop()
-            to = sorted(taken[node])
-            if tree.n_children.item(node):
-                turns.append(self._turn(node, to, row))
-            if node in shares:
-                ends.append(End(node + 1, shares[node]))
-            pending += reversed(to)
-        if self._labels is None or tree.schema.classes is None:
-            return Reason(tuple(turns), tuple(ends), self._answers.item(row, 0), None)
-        answer = tree.schema.classes[self._labels.item(row)]
-        return Reason(tuple(turns), tuple(ends), answer, tuple(self._answers[row].tolist()))
+            visits.append((node, taken[node]))
+            pending += taken[node][::-1]
+        return Way(visits, tuple([End(node + 1, share_of[node]) for node, to in visits if not to]))
+
+    def answer(self, row: int) -> tuple[Level, tuple[float, ...] | None]:
+        """The row's class and probabilities, or its number."""
+        classes = self._tree.schema.classes
+        if self._labels is None or classes is None:
+            return self._answers.item(row, 0), None
+        return classes[self._labels.item(row)], tuple(self._answers[row].tolist())
+
+    def reason(self, row: int) -> Reason:
+        visits, ends = self.way(row)
+        turns = [self.turn(node, to, row) for node, to in visits if self._tree.n_children.item(node)]
+        return Reason(tuple(turns), ends, *self.answer(row))

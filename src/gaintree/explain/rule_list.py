@@ -9,7 +9,7 @@ In regression the error is the squared error, and steps 2 and 3 take all the rul
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache, reduce
 from itertools import accumulate
 from operator import add, and_, or_, sub
@@ -126,11 +126,11 @@ def _single_conditions(rule: Rule) -> list[Condition]:
     for clause in rule.clauses:
         condition = clause.condition
         if not condition.only_missing:
-            condition = replace(condition, missing=condition.missing and clause.saw_missing)
+            condition = condition._replace(missing=condition.missing and clause.saw_missing)
         if condition.low is None or condition.high is None or condition.only_missing:
             conditions.append(condition)
         else:
-            conditions += [replace(condition, high=None), replace(condition, low=None)]
+            conditions += [condition._replace(high=None), condition._replace(low=None)]
     return conditions
 
 

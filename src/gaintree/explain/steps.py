@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gaintree.conditions import Branch, Split, read_split, walk
+from gaintree.conditions import Branch, Split, conditions_of, read_split, walk
 from gaintree.data.dataset import Dataset
 from gaintree.errors import GaintreeError
-from gaintree.explain.members import Members, check_training_rows
+from gaintree.explain.members import Members, check_training_rows, with_all_figures
 from gaintree.fitted import Fitted
-from gaintree.grow import Examination, Prepared, Settings, examine, grow, prepare
+from gaintree.grow import Candidate, Examination, Prepared, Settings, examine, grow, prepare
 from gaintree.grow.preparation import is_known
 from gaintree.learn import learn
 from gaintree.plan import Plan, make_plan, take_census
@@ -81,6 +81,26 @@ def sides_of_cut(
     return [np.array([part.sum(), np.average(target, weights=part)]) for part in parts]
 
 
+def is_split_made(working: Working, step: NodeStep, candidate: Candidate) -> bool:
+    """Whether the model parts the node's rows as this candidate does. A searched or foreign tree may not."""
+    if step.split is None or step.split.test.column != candidate.column:
+        return False
+    if candidate.missing_side not in (None, step.split.missing):
+        return False
+    cells = working.dataset.columns[candidate.column][step.rows]
+    cells, made = cells[is_known(cells)].astype(np.float64), conditions_of(step.split.test)
+    if candidate.threshold is None:
+        pairs = zip(candidate.levels, made, strict=False)
+        return len(candidate.levels) == len(made) and all(all(map(way.admits, codes)) for codes, way in pairs)
+    first = made[0]
+    left = (
+        np.isin(cells, first.levels)
+        if first.levels is not None
+        else cells <= (np.inf if first.high is None else first.high)
+    )
+    return np.array_equal(left, cells <= candidate.threshold)
+
+
 def _numbers(grown: Tree, final: Tree) -> Offsets:
     """A node keeps the number that it has in the final tree. The others follow, level by level."""
     if grown is final:
@@ -122,6 +142,11 @@ def _can_retrace(fitted: Fitted, validation: Dataset | None) -> bool:
     return recipe.algorithm == "c45" or recipe.cp is not None or recipe.ccp_alpha > 0
 
 
+def _same_splits(one: Tree, other: Tree) -> bool:
+    pairs = zip(vars(one.tests).values(), vars(other.tests).values(), strict=True)
+    return all(np.array_equal(*pair, equal_nan=True) for pair in pairs)
+
+
 def _retrace(
     prepared: Prepared, plan: Plan, validation: Dataset | None, fitted: Fitted | None
 ) -> tuple[Fitted, Tree, list[Decision]]:
@@ -129,9 +154,12 @@ def _retrace(
     decisions: list[Decision] = []
     if fitted is not None:
         check_training_rows(fitted.tree, prepared)
+        fitted = with_all_figures(fitted, prepared.dataset)
     if fitted is None or _can_retrace(fitted, validation):
         again = learn(prepared.dataset, plan.recipe, validation, decisions)
         fitted = fitted or again
+        if not _same_splits(fitted.tree, again.tree):  # cut by hand, or pruned by scikit-learn
+            decisions = []
     if not decisions or plan.recipe.algorithm == "auto":
         return fitted, fitted.tree, []
     return fitted, plan.answer(grow(prepared)), decisions

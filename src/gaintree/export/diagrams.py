@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from gaintree.conditions import one_leaf_each, walk
 from gaintree.errors import GaintreeError, GaintreeNote
+from gaintree.render.words.answers import answer_notes
 from gaintree.render.words.gaps import gap_notes, names_missing
-from gaintree.render.words.language import COMMA, NO_ROWS
+from gaintree.render.words.language import NO_ROWS
 from gaintree.render.words.phrases import NodePhrases, edge_text, inert
 from gaintree.tree import Tree
 
@@ -39,7 +40,7 @@ def _diagram(tree: Tree, lang: str, max_depth: int | None) -> _Diagram:
     asks: dict[int, str] = {}
     empty: list[_Box] = []
     shown, edges = [0], []
-    for branch in walk(tree, max_depth):
+    for branch in walk(tree, max_depth, paths=False):
         node = branch.split.node
         asks[node] = inert(schema.columns[branch.condition.column].name)
         if branch.child is not None:
@@ -53,14 +54,14 @@ def _diagram(tree: Tree, lang: str, max_depth: int | None) -> _Diagram:
 
     def box(node: int) -> _Box:
         purity, is_leaf = phrases.purity(node), tree.is_leaf.item(node)
-        contents = COMMA(lang).join(filter(None, [phrases.size(node), purity]))
         if node in asks:
             lines = [asks[node], *([] if purity and phrases.classes else [phrases.answer(node)])]
         else:
             lines = [phrases.answer(node) + ("" if is_leaf else " ...")]
-        return _Box(f"n{node + 1}", [*lines, f"[{node + 1}] {contents}"], is_leaf)
+        return _Box(f"n{node + 1}", [*lines, f"[{node + 1}] {phrases.contents(node)}"], is_leaf)
 
-    return _Diagram([*map(box, shown), *empty], edges, gap_notes(tree, lang))
+    notes = [*answer_notes(tree, lang), *gap_notes(tree, lang)]
+    return _Diagram([*map(box, shown), *empty], edges, notes)
 
 
 def _dot_text(lines: list[str], end: str = r"\n") -> str:

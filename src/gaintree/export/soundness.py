@@ -72,6 +72,8 @@ def _check_schema(schema: Schema) -> None:
     positions = [column.position for column in schema.left_out]
     in_table = all(0 <= position < len(names) for position in positions)
     require(in_table and _distinct(positions), "a left-out column has an impossible position")
+    reasons = {column.reason for column in schema.left_out}
+    require(reasons <= {"identifier", "ignored"}, "a left-out column's reason is not identifier or ignored")
     for column in schema.columns:
         _check_levels(column.levels, f"the levels of {column.name!r}")
         require(
@@ -140,8 +142,10 @@ def _check_figures(tree: Tree) -> None:
     _all(~np.isnan(tree.impurity), None, "has no impurity")
     _all(np.isfinite(tree.value), None, "has an answer that is null or infinite")
     if tree.schema.is_regression:
-        _all(np.isfinite(tree.stats[:, MEAN]), None, "has a mean that is null or infinite")
-        _all(tree.stats[:, VARIANCE] >= 0, None, "has a variance that is negative or null")
+        _all(~np.isinf(tree.stats[:, MEAN]), None, "has an infinite mean")
+        _all(~(tree.stats[:, VARIANCE] < 0), None, "has a negative variance")
+        unknown = np.isnan(tree.stats)
+        _all(unknown == unknown[0], None, "has a mean or variance that is null, unlike the root's")
     else:
         _all(np.isfinite(tree.impurity), None, "has an infinite impurity")
         _all(tree.value >= 0, None, "has a negative probability")

@@ -1,23 +1,28 @@
 """Rows' reasons in words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from gaintree.conditions import format_value
+import numpy as np
+
+from gaintree.conditions import Condition, conditions_of, format_value, read_split
 from gaintree.data.dataset import Columns
-from gaintree.explain.reasons import Answered, Original, Reason, State, Tracer, Turn
+from gaintree.explain.reasons import Answered, End, Original, Reason, State, Tracer, Turn, shortest_float32
 from gaintree.progress import report
 from gaintree.render.document import Block, Lines, Printable
-from gaintree.render.words.language import COMMA, NODE, SEMICOLON, Wording
+from gaintree.render.words.answers import estimate_notes
+from gaintree.render.words.language import COMMA, LANGUAGES, NODE, SEMICOLON, Wording
 from gaintree.render.words.phrases import NodePhrases, inert, level_text, percent_text
+from gaintree.schema import MISSING, UNSEEN
 from gaintree.tree import SPREAD, Tree
 
 TITLE = Wording("Reasons", "预测依据")
 ROW = Wording("Row {n}: {verdict}", "第 {n} 行：{verdict}")
 LIKELY = Wording(" (probability {probability})", "（概率 {probability}）")
 IS_MISSING = Wording("{column} is missing", "{column} 缺失")
-IS_PRESENT = Wording("{column} = {value} (not missing)", "{column} = {value}（不缺失）")
+NOT_MISSING = Wording(" (not missing)", "（不缺失）")
+IS_PRESENT = Wording(*("{column} = {value}" + NOT_MISSING(lang) for lang in LANGUAGES))
 IS_UNSEEN = Wording("{column} = {value} is unseen in training", "{column} = {value} 在训练中未见过")
 SOME_UNSEEN = Wording("{column} has a level unseen in training", "{column} 的取值在训练中未见过")
 IS_UNLISTED = Wording(
@@ -58,30 +63,26 @@ class WrittenReason(Reason):
 class Reasons(Printable, Sequence[WrittenReason]):
     """Why each row gets its answer. A row's reason is worked out when it is asked for."""
 
-    def __init__(self, tracer: Tracer, phrases: NodePhrases, rows: range) -> None:
-        self.lang = phrases.lang
-        self._tracer, self._phrases, self._rows = tracer, phrases, rows
-        self._columns = phrases.tree.schema.columns
+    def __init__(self, writer: "_Writer", rows: range) -> None:
+        self.lang = writer.lang
+        self._writer, self._rows = writer, rows
 
     def __len__(self) -> int:
         return len(self._rows)
 
     def __getitem__(self, index: Any) -> Any:
-        rows = self._rows[index]
+        rows, writer = self._rows[index], self._writer
         if isinstance(rows, range):
-            return Reasons(self._tracer, self._phrases, rows)
-        reason = self._tracer.reason(rows)
+            return Reasons(writer, rows)
         return WrittenReason(
-            **vars(reason), text="\n".join(self._account(rows, reason)), line=self._line(reason)
+            **vars(writer.tracer.reason(rows)), text="\n".join(writer.account(rows)), line=writer.line(rows)
         )
 
     def lines(self) -> list[str]:
         """One line for each row, to stand beside its prediction in a table."""
         lines: list[str] = []
         for start in range(0, len(self), _ROWS_A_REPORT):
-            lines += [
-                self._line(self._tracer.reason(row)) for row in self._rows[start : start + _ROWS_A_REPORT]
-            ]
+            lines += map(self._writer.line, self._rows[start : start + _ROWS_A_REPORT])
             report("Writing reasons", len(lines), len(self))
         return lines
 
@@ -89,7 +90,9 @@ class Reasons(Printable, Sequence[WrittenReason]):
         return TITLE(self.lang)
 
     def _blocks(self) -> Iterator[Block]:
-        return (Lines(self._account(row, self._tracer.reason(row))) for row in self._rows)
+        yield from (Lines(self._writer.account(row)) for row in self._rows)
+        if self._rows and (notes := estimate_notes(self._writer.phrases.tree, self.lang)):
+            yield Lines(notes)
 
     def __str__(self) -> str:
         return self.to_text()
@@ -103,6 +106,25 @@ class Reasons(Printable, Sequence[WrittenReason]):
     def _repr_html_(self) -> str:
         return Printable._repr_html_(self[:_ROWS_IN_REPR]) + self._rest()
 
+
+class _Writer:
+    """Rows share most of their words, so each turn's are kept, but for the number that it asks about."""
+
+    def __init__(self, tracer: Tracer, phrases: NodePhrases) -> None:
+        self.tracer, self.phrases, self.lang = tracer, phrases, phrases.lang
+        self._columns = phrases.tree.schema.columns
+        self._visits: dict[tuple[int, tuple[int, ...]], Callable[[int], str]] = {}
+        self._ends: dict[int, str] = {}
+
+    def _around_number(self, condition: Condition) -> tuple[str, str]:
+        column = self._columns[condition.column]
+        start = f"{inert(column.name)} = "
+        if condition.high is not None:
+            return start, f" <= {format_value(column, condition.high)}"
+        if condition.low is not None:
+            return start, f" > {format_value(column, condition.low)}"
+        return start, NOT_MISSING(self.lang)
+
     def _cell(self, cell: Answered) -> str:
         column, condition = self._columns[cell.column], cell.condition
         name = inert(column.name)
@@ -115,16 +137,8 @@ class Reasons(Printable, Sequence[WrittenReason]):
             return wording(self.lang, column=name, value=level_text(str(cell.value)))
         if condition.levels is not None:
             return f"{name} = {level_text(cell.value)}"
-        value = format_value(column, cell.value)
-        if condition.high is not None:
-            return f"{name} = {value} <= {format_value(column, condition.high)}"
-        if condition.low is not None:
-            return f"{name} = {value} > {format_value(column, condition.low)}"
-        return IS_PRESENT(self.lang, column=name, value=value)
-
-    def _spreads(self, turn: Turn) -> bool:
-        placed = turn.cell.state is State.KNOWN or turn.surrogate is not None
-        return not placed and bool(turn.to) and self._phrases.tree.missing.item(turn.node - 1) == SPREAD
+        before, after = self._around_number(condition)
+        return before + format_value(column, cell.value) + after
 
     def _turn(self, turn: Turn) -> str:
         cell = self._cell(turn.cell)
@@ -134,58 +148,91 @@ class Reasons(Printable, Sequence[WrittenReason]):
             return STANDS_IN(self.lang, cell=cell, surrogate=self._cell(turn.surrogate))
         if not turn.to:
             return STAYS(self.lang, cell=cell)
-        if self._spreads(turn):
+        if self.phrases.tree.missing.item(turn.node - 1) == SPREAD:
             return SPREADS(self.lang, cell=cell)
         return cell if turn.cell.state is State.MISSING else SIDED(self.lang, cell=cell)
 
+    def _visit(self, visit: tuple[int, tuple[int, ...]]) -> Callable[[int], str]:
+        """From a row that makes this visit to its words, which are none at a leaf."""
+        (node, to), tree, tracer = visit, self.phrases.tree, self.tracer
+        if not tree.n_children.item(node):
+            return self._visits.setdefault(visit, lambda row: "")
+        split = read_split(tree, node)
+        column, cells = self._columns[split.test.column], tracer.cells[split.test.column]
+        cell_of, narrow, numeric = cells.item, cells.dtype == np.float32, not column.has_levels
+        condition = conditions_of(split.test)[to[0] - split.children.start if to else 0]
+        before, after = self._around_number(condition)
+        kept: dict[int, str] = {}
+
+        def write(row: int) -> str:
+            cell = cell_of(row)
+            if numeric and cell == cell:
+                return (
+                    before
+                    + format_value(column, shortest_float32(cell, condition) if narrow else cell)
+                    + after
+                )
+            code = MISSING if numeric else cell
+            if (words := kept.get(code)) is None:
+                turn = tracer.turn(node, to, row)
+                words = self._turn(turn)
+                if turn.cell.state is State.KNOWN or not (split.surrogates or code == UNSEEN):
+                    kept[code] = words
+            return words
+
+        return self._visits.setdefault(visit, write)
+
     def _end(self, node: int) -> str:
-        phrases = self._phrases
-        contents = COMMA(self.lang).join(filter(None, (phrases.size(node), phrases.purity(node))))
-        return ANSWERS(self.lang, answer=phrases.answer(node), contents=contents)
+        if node not in self._ends:
+            phrases = self.phrases
+            self._ends[node] = ANSWERS(
+                self.lang, answer=phrases.answer(node), contents=phrases.contents(node)
+            )
+        return self._ends[node]
 
-    def _verdict(self, reason: Reason) -> str:
-        schema = self._phrases.tree.schema
-        if reason.probabilities is None or schema.classes is None:
-            return f"{inert(schema.target)} = {self._phrases.number(float(reason.answer))}"
-        probability = percent_text(reason.probabilities[schema.classes.index(reason.answer)], 1)
-        likely = LIKELY(self.lang, probability=probability)
-        return f"{inert(schema.target)} = {level_text(reason.answer)}{likely}"
+    def _verdict(self, row: int) -> str:
+        schema, (answer, probabilities) = self.phrases.tree.schema, self.tracer.answer(row)
+        if probabilities is None or schema.classes is None:
+            return f"{inert(schema.target)} = {self.phrases.number(float(answer))}"
+        likely = LIKELY(self.lang, probability=percent_text(probabilities[schema.classes.index(answer)], 1))
+        return f"{inert(schema.target)} = {level_text(answer)}{likely}"
 
-    def _account(self, row: int, reason: Reason) -> list[str]:
+    def account(self, row: int) -> list[str]:
         """A line for each node that the row meets, set further in below each node that spreads it."""
-        lang, tree = self.lang, self._phrases.tree
-        turns = {turn.node: turn for turn in reason.turns}
-        lines = [ROW(lang, n=row + 1, verdict=self._verdict(reason))]
-        pending = [(1, 1, 1.0, False)]
-        while pending:
-            node, level, share, opens = pending.pop()
-            start = "  " * min(level, _DEEPEST_INDENT)
-            start += (PART(lang, share=percent_text(share, 1)) if opens else "") + NODE(lang, n=node)
-            turn = turns.get(node)
-            words = [self._turn(turn)] if turn else []
-            if turn is None or not turn.to:
-                words.append(self._end(node - 1))
-            elif self._spreads(turn):
-                parts = [(child, share * tree.share.item(child - 1)) for child in reversed(turn.to)]
-                pending += [(child, level + 1, part, True) for child, part in parts]
+        lang, tree = self.lang, self.phrases.tree
+        lines = [ROW(lang, n=row + 1, verdict=self._verdict(row))]
+        places = {0: (1, 1.0, False)}
+        for visit in self.tracer.way(row).visits:
+            node, to = visit
+            level, share, opens = places.pop(node)
+            words = (self._visits.get(visit) or self._visit(visit))(row)
+            if not to:
+                words = f"{words}{words and ': '}{self._end(node)}"
+            elif len(to) > 1:
+                places |= {child: (level + 1, share * tree.share.item(child), True) for child in to}
             else:
-                pending.append((turn.to[0], level + opens, share, False))
-            lines.append(f"{start}: {': '.join(words)}")
+                places[to[0]] = level + opens, share, False
+            part = PART(lang, share=percent_text(share, 1)) if opens else ""
+            lines.append(f"{'  ' * min(level, _DEEPEST_INDENT)}{part}{NODE(lang, n=node + 1)}: {words}")
         return lines
 
-    def _line(self, reason: Reason) -> str:
+    def line(self, row: int) -> str:
+        (visits, ends), known = self.tracer.way(row), self._visits.get
+        words = {(known(visit) or self._visit(visit))(row): None for visit in visits}
+        words.pop("", None)
+        if len(ends) > 1:
+            words[self._mixture(ends)] = None
+        return SEMICOLON(self.lang).join(words) or LONE_LEAF(self.lang)
+
+    def _mixture(self, ends: tuple[End, ...]) -> str:
         lang = self.lang
-        words = list(dict.fromkeys(map(self._turn, reason.turns))) or [LONE_LEAF(lang)]
-        if len(reason.ends) > 1:
-            ends = sorted(reason.ends, key=lambda end: -end.share)
-            parts = [
-                MIXED_PART(lang, share=percent_text(share, 1), n=node, answer=self._phrases.answer(node - 1))
-                for node, share in ends[:_PARTS_IN_LINE]
-            ]
-            if len(ends) > _PARTS_IN_LINE:
-                parts.append(OTHERS(lang, n=len(ends) - _PARTS_IN_LINE))
-            words.append(MIXED(lang, n=len(ends), parts=COMMA(lang).join(parts)))
-        return SEMICOLON(lang).join(words)
+        parts = [
+            MIXED_PART(lang, share=percent_text(share, 1), n=node, answer=self.phrases.answer(node - 1))
+            for node, share in sorted(ends, key=lambda end: -end.share)[:_PARTS_IN_LINE]
+        ]
+        if len(ends) > _PARTS_IN_LINE:
+            parts.append(OTHERS(lang, n=len(ends) - _PARTS_IN_LINE))
+        return MIXED(lang, n=len(ends), parts=COMMA(lang).join(parts))
 
 
 def why(
@@ -193,4 +240,4 @@ def why(
 ) -> Reasons:
     """Each encoded row's path in its own values. `original(column, row)` lets an unseen level be named."""
     phrases = NodePhrases(tree, lang)
-    return Reasons(Tracer(tree, columns, n_rows, original), phrases, range(n_rows))
+    return Reasons(_Writer(Tracer(tree, columns, n_rows, original), phrases), range(n_rows))

@@ -7,6 +7,7 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from gaintree.data.dataset import Dataset
+from gaintree.explain.members import with_all_figures
 from gaintree.fitted import Fitted
 from gaintree.render.document import STYLE
 from gaintree.render.drawing import legend, svg
@@ -19,6 +20,7 @@ from gaintree.render.page.quality import Quality, quality_of
 from gaintree.render.page.rule_table import rule_table
 from gaintree.render.page.wording import PAGE
 from gaintree.render.steps import steps
+from gaintree.render.words.answers import estimate_notes
 from gaintree.render.words.language import ALGORITHMS, LEAVES, LIST_COMMA
 from gaintree.render.words.phrases import inert, level_text, percent_text
 from gaintree.tree import Tree
@@ -41,6 +43,7 @@ class Field(NamedTuple):
 
 def report_html(fitted: Fitted, dataset: Dataset, lang: str = "en", folds: int = 10) -> str:
     """The report on a fitted tree and the rows that it was trained on. `folds=0` skips cross-validation."""
+    fitted = with_all_figures(fitted, dataset)
     tree = fitted.tree
     cards = Cards(tree, lang)
 
@@ -74,9 +77,7 @@ def report_html(fitted: Fitted, dataset: Dataset, lang: str = "en", folds: int =
         importance=_importance(tree, lang),
         curve=curve_svg(fitted.curve, lang) if fitted.curve and len(fitted.curve.points) > 1 else None,
         fields=_fields(tree),
-        adjusted=not (
-            tree.schema.is_regression or np.allclose(tree.value * cards.phrases.weights[:, None], tree.stats)
-        ),
+        estimate_notes=estimate_notes(tree, lang),
         left_out=_left_out(tree, lang),
         steps=working.to_html(page=False),
         text_style=STYLE,

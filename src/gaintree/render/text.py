@@ -1,13 +1,17 @@
 """A tree as text: indented, or a numbered line a node."""
 
 from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
 
 from gaintree.conditions import Branch, one_leaf_each, walk
 from gaintree.errors import GaintreeError
+from gaintree.render.words.answers import answer_notes
 from gaintree.render.words.gaps import gap_notes, names_missing
 from gaintree.render.words.language import COMMA, LEAVES, NO_ROWS, NODE, Wording
 from gaintree.render.words.phrases import NodePhrases, condition_text, inert
-from gaintree.tree import Tree
+from gaintree.tree import VARIANCE, Tree
 
 SUMMARY = Wording(
     "{target}: {leaves}, depth {depth}. [n] is a node's number; the root is [1] ({root}).",
@@ -51,7 +55,7 @@ def to_text(tree: Tree, style: str = "indented", lang: str = "en", max_depth: in
         raise GaintreeError(f"max_depth is {max_depth}, which would show nothing. Use 1 or more.")
     phrases = NodePhrases(tree, lang)
     depth = len(tree.tiers) - 1
-    notes = gap_notes(tree, lang)
+    notes = [*answer_notes(tree, lang), *gap_notes(tree, lang)]
     if max_depth is not None and max_depth < depth:
         notes.insert(0, FOLDED_NOTE(lang, depth=max_depth))
     if style == "numbered":
@@ -82,32 +86,52 @@ def _labels(tree: Tree, branch: Branch, lang: str, tight: bool = False) -> list[
     return [condition_text(tree.schema, branch.condition, lang, names_missing(tree, branch), tight)]
 
 
+def _endings(phrases: NodePhrases, count: int) -> list[str]:
+    """What follows the condition of each of the first nodes. Nodes that hold the same share their words."""
+    tree, nodes = phrases.tree, np.arange(count)
+    if phrases.classes:
+        answers, figures = tree.label[nodes], tree.stats[nodes, tree.label[nodes]]
+    else:
+        answers, figures = tree.value[nodes, 0], tree.stats[nodes, VARIANCE]
+    facts = tree.is_leaf[nodes], tree.rows[nodes], phrases.weights[nodes], answers, figures
+    written: dict[tuple[Any, ...], str] = {}
+    endings = []
+    for node, key in enumerate(zip(*(fact.tolist() for fact in facts), strict=True)):
+        if (ending := written.get(key)) is None:
+            answer = f": {phrases.answer(node)}" if key[0] else ""
+            ending = written[key] = f"{answer}  ({_contents(phrases, node)})"
+        endings.append(ending)
+    return endings
+
+
+def _n_shown(tree: Tree, max_depth: int | None) -> int:
+    return tree.tiers[: None if max_depth is None else max_depth + 1][-1].stop
+
+
 def _indented(phrases: NodePhrases, max_depth: int | None) -> Iterator[str]:
     tree, lang = phrases.tree, phrases.lang
     if tree.n_nodes == 1:
         yield f"{LONE_LEAF(lang, answer=phrases.answer(0))}  ({_contents(phrases, 0)})  [1]"
-    for branch in walk(tree, max_depth):
-        indent = _INDENT * min(branch.depth - 1, _DEEPEST_INDENT)
-        if branch.depth > _DEEPEST_INDENT:
-            indent += AT_DEPTH(lang, depth=branch.depth)
-        child = branch.child
+    endings = _endings(phrases, _n_shown(tree, max_depth))
+    indents = [_INDENT * min(depth - 1, _DEEPEST_INDENT) for depth in range(len(tree.tiers))]
+    for depth in range(_DEEPEST_INDENT + 1, len(indents)):
+        indents[depth] += AT_DEPTH(lang, depth=depth)
+    for branch in walk(tree, max_depth, paths=False):
+        split, child, depth, condition, _ = branch
         if child is None:
-            outcome = f": {phrases.answer(branch.split.node)}  ({NO_ROWS(lang)})"
+            for label in _labels(tree, branch, lang):
+                yield f"{indents[depth]}{label}: {phrases.answer(split.node)}  ({NO_ROWS(lang)})"
         else:
-            outcome = f"  ({_contents(phrases, child)})  [{child + 1}]"
-            if tree.n_children.item(child) == 0:
-                outcome = f": {phrases.answer(child)}{outcome}"
-            elif branch.depth == max_depth:
-                outcome = f" ...{outcome}"
-        for label in _labels(tree, branch, lang):
-            yield f"{indent}{label}{outcome}"
+            label = condition_text(tree.schema, condition, lang, names_missing(tree, branch))
+            folded = " ..." if depth == max_depth and tree.n_children.item(child) else ""
+            yield f"{indents[depth]}{label}{folded}{endings[child]}  [{child + 1}]"
 
 
 def _numbered(phrases: NodePhrases, max_depth: int | None) -> Iterator[str]:
     tree, lang = phrases.tree, phrases.lang
-    shown = tree.tiers[: None if max_depth is None else max_depth + 1][-1].stop
+    shown = _n_shown(tree, max_depth)
     clauses: list[list[str]] = [[] for _ in range(shown)]
-    for branch in walk(tree, max_depth):
+    for branch in walk(tree, max_depth, paths=False):
         node = branch.split.node
         then = phrases.answer(node) if branch.child is None else NODE(lang, n=branch.child + 1)
         for label in _labels(tree, branch, lang, tight=True):

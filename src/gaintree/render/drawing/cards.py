@@ -61,8 +61,11 @@ class Cards:
             return
         answers = tree.value[:, 0]
         self.lowest, self.highest = float(answers.min()), float(answers.max())
-        self._sd = np.sqrt(np.maximum(tree.stats[:, VARIANCE], 0))
-        means = tree.stats[:, MEAN]
+        # A tree from scikit-learn may not know its variances, or even its means.
+        self.has_spreads = not math.isnan(tree.stats.item(0, VARIANCE))
+        self._has_means = not math.isnan(tree.stats.item(0, MEAN))
+        self._sd = np.sqrt(np.fmax(tree.stats[:, VARIANCE], 0))
+        self._means = means = np.where(np.isnan(tree.stats[:, MEAN]), answers, tree.stats[:, MEAN])
         self.axis = float((means - self._sd).min()), float((means + self._sd).max())
         largest = max(-self.lowest, self.highest)
         self.digits = digits_to_tell_apart(largest, self.highest - self.lowest)
@@ -101,7 +104,9 @@ class Cards:
 
     def question(self, node: int, column: int) -> Drawing:
         title = QUESTION(self.lang, column=inert(self.tree.schema.columns[column].name).rstrip("?？"))
-        mean = "" if self.phrases.classes else MEAN_OF(self.lang, mean=self._mean(node))
+        mean = (
+            MEAN_OF(self.lang, mean=self._mean(node)) if not self.phrases.classes and self._has_means else ""
+        )
         return self._card(node, title, mean, self._rows(node), f'fill="#fff" stroke="{LINE}"')
 
     def empty(self, parent: int) -> Drawing:
@@ -144,7 +149,7 @@ class Cards:
         return [*pieces[:-1], pieces[-1].removesuffix(comma)]
 
     def _mean(self, node: int) -> str:
-        return self.number(self.tree.stats.item(node, MEAN))
+        return self.number(self._means.item(node))
 
     def _rows(self, node: int) -> str:
         rows = self.tree.rows.item(node)
@@ -186,14 +191,16 @@ class Cards:
 
     def _spread(self, node: int, y: float, width: float) -> tuple[str, list[str]]:
         """A band of one standard deviation each side of the mean, on an axis that all nodes share."""
-        (low, high), mean, sd = self.axis, self.tree.stats.item(node, MEAN), self._sd.item(node)
+        (low, high), mean, sd = self.axis, self._means.item(node), self._sd.item(node)
         centre, half = ((mean - low) / (high - low), sd / (high - low)) if high > low else (0.5, 0.0)
         svg = block(_PAD, y + 2, width, 2, LINE if self.tree.is_leaf.item(node) else TRACK)
         if half:
             svg += block(_PAD + width * (centre - half), y, 2 * width * half, _BAR, self.colour(node))
         svg += block(_PAD + width * centre - 0.75, y - 1, 1.5, _BAR + 2, palette.INK)
         exact = MEAN_OF(self.lang, mean=self.phrases.number(mean))
-        return svg, [exact, SPREAD_OF(self.lang, sd=self.number(sd, 3))]
+        return svg, [exact] * self._has_means + [
+            SPREAD_OF(self.lang, sd=self.number(sd, 3))
+        ] * self.has_spreads
 
 
 def _title(title: str, least: float) -> tuple[list[str], int]:

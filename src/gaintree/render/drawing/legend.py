@@ -4,6 +4,7 @@ from gaintree.render.drawing.cards import LABEL, SMALL, Cards, brief
 from gaintree.render.drawing.lettering import text_width, wrap
 from gaintree.render.drawing.palette import MUTED, OTHER, scale_colour
 from gaintree.render.drawing.shapes import NOTHING, Drawing, block, lines, moved, text
+from gaintree.render.words.answers import answer_notes
 from gaintree.render.words.language import COMMA, LEAVES, ROWS, Wording
 from gaintree.render.words.phrases import inert
 from gaintree.tree import SPREAD, STAY
@@ -86,14 +87,14 @@ def notes(cards: Cards, folded: bool) -> list[str]:
     """How to read what the cards and labels cannot say for themselves."""
     tree = cards.tree
     weighted = [WEIGHTS_NOTE] if cards.phrases.weighted else []
-    said = [COUNTS_NOTE, *weighted] if cards.phrases.classes else [SPREAD_NOTE]
+    said = [COUNTS_NOTE, *weighted] if cards.phrases.classes else [SPREAD_NOTE] * cards.has_spreads
     if folded:
         said.append(FOLDED_NOTE)
     if (tree.saw_missing & (tree.missing == SPREAD)).any():
         said.append(SPREADS)
     elif tree.saw_missing.any() and (tree.surrogate_start[-1] or STAY in tree.missing[tree.saw_missing]):
         said.append(SURROGATE_NOTE)
-    return [note(cards.lang) for note in said]
+    return [note(cards.lang) for note in said] + answer_notes(tree, cards.lang)
 
 
 def footing(sentences: list[str], room: float) -> Drawing:

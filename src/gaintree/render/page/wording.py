@@ -61,10 +61,6 @@ PAGE = {
     ),
     "needs_script": Wording("The form needs JavaScript.", "此表单需要启用 JavaScript。"),
     "blank_case": Wording("With every field missing:", "所有字段都缺失时："),
-    "adjusted": Wording(
-        "These are the model's estimates. Smoothing or class weights set them apart from the plain rates.",
-        "这些是模型的估计值。由于平滑或类别权重，它们与实际比例有所不同。",
-    ),
     "missing": Wording("(missing)", "（缺失）"),
     "unseen": Wording("(any other value)", "（其他取值）"),
     "utc": Wording("UTC, if the data had a time zone", "数据带时区时按 UTC"),

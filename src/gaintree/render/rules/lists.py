@@ -14,6 +14,7 @@ from gaintree.errors import GaintreeError
 from gaintree.explain.rules import Rule, leaf_rules
 from gaintree.render.document import Block, Lines, Printable, Table, as_text
 from gaintree.render.rules.phrases import RulePhrases
+from gaintree.render.words.answers import answer_notes
 from gaintree.render.words.gaps import route_text
 from gaintree.render.words.language import NODE, Wording
 from gaintree.tree import Tree
@@ -24,8 +25,8 @@ RATES = Wording(
     "数字均按训练样本统计，区间的置信度为 95%。在新样本上的表现通常会差一些。",
 )
 SHARED = Wording(
-    "A row that lacks a column is shared among the rules that it otherwise meets, as each node's rows are.",
-    "缺少某列的样本，按各结点的样本比例分配给其余条件都满足的各条规则。",
+    "A row that lacks a column is shared among the rules that it otherwise meets, as in training.",
+    "缺少某列的样本，按训练时的比例分配给其余条件都满足的各条规则。",
 )
 UNSEEN_IS_MISSING = Wording(
     "A level that training never saw counts as missing.", "训练中未见过的取值按缺失处理。"
@@ -194,7 +195,7 @@ class Rules(_RuleSequence):
     def notes(self) -> list[Block]:
         tree, lang, phrases = self._tree, self.lang, self._phrases
         notes = [MORE(lang, n=f"{self._hidden:,}")] if self._hidden else []
-        notes.append(RATES(lang))
+        notes += [RATES(lang), *answer_notes(tree, lang)]
         if phrases.spreads:
             notes.append(SHARED(lang))
         if not tree.multiway and len(tree.tests.level_code) + phrases.cuts_ordinals:

@@ -114,9 +114,11 @@ class RulePhrases:
     def figures(self, rule: Rule) -> str:
         """`3 rows (17.6%), 100.0% right (43.9% to 100.0%)`."""
         lang = self.lang
-        if math.isnan(rule.rate):
+        if not rule.rows:
             return NO_ROWS(lang) + self._gaps(rule)
         covers = COVERS(lang, rows=ROWS(lang, n=count_text(rule.rows)), share=percent_text(rule.coverage, 1))
+        if math.isnan(rule.rate):
+            return covers + self._gaps(rule)
         rate = (RIGHT if self.nodes.classes else MEAN)(lang, rate=self.rate(rule.rate))
         if interval := self._interval(rule):
             rate += BRACKETS(lang, text=interval)

@@ -102,16 +102,29 @@ class Arithmetic:
         sizes = f"{self._over(first, first + second)} * {self._over(second, first + second)}"
         return f"{{1/2}} * {sizes} * ({' + '.join(gaps)})^2"
 
+    def _fall(self, before: float, weights: Floats, impurities: Floats, terms: bool) -> list[str | None]:
+        parts = " + ".join(
+            f"{self._over(weight, weights.sum())} * {self.figure(impurity)}"
+            for weight, impurity in zip(weights, impurities, strict=True)
+        )
+        start, after = self.figure(before), self.figure(np.average(impurities, weights=weights))
+        return [
+            f"{start} - ({parts})" if terms and len(weights) <= MOST_TERMS else None,
+            f"{start} - {after}",
+        ]
+
+    def gain_of_branches(self, before: float, weights: Floats, impurities: Floats) -> Formula:
+        """The gain of a split that is in the tree, and not among the candidates."""
+        gain = max(before - np.average(impurities, weights=weights), 0.0)
+        return self._equation(
+            GAIN(self.lang), *self._fall(before, weights, impurities, True), self.figure(gain)
+        )
+
     def gain(self, candidate: Candidate, found: Examination, terms: bool = True) -> Formula:
         """With `terms`, each branch's part is written out."""
         weights = self.weights(candidate)
-        before, known = self.figure(candidate.known_impurity), weights.sum()
-        parts = " + ".join(
-            f"{self._over(weight, known)} * {self.figure(impurity)}"
-            for weight, impurity in zip(weights, candidate.branch_impurity, strict=True)
-        )
-        long = f"{before} - ({parts})" if terms and len(weights) <= MOST_TERMS else None
-        sides = [long, f"{before} - {self.figure(candidate.impurity_after)}"]
+        known = weights.sum()
+        sides = self._fall(candidate.known_impurity, weights, candidate.branch_impurity, terms)
         if self.criterion == "twoing":
             sides = [self._twoing(candidate) if terms else None]
         if sets_rows_aside(candidate):

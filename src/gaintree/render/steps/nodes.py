@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
@@ -17,7 +16,7 @@ from gaintree.conditions import (
     one_leaf_each,
     unlisted_levels,
 )
-from gaintree.explain.steps import NodeStep, Working, sides_of_cut
+from gaintree.explain.steps import NodeStep, Working, is_split_made, sides_of_cut
 from gaintree.grow import Candidate
 from gaintree.render.document import Block, Cell, Heading, Lines, Table
 from gaintree.render.rules.phrases import AND
@@ -30,6 +29,7 @@ from gaintree.render.steps.formulas import (
     Arithmetic,
     sets_rows_aside,
 )
+from gaintree.render.words.answers import is_shrunk
 from gaintree.render.words.language import COMMA, LIST_COMMA, SENTENCE_GAP
 from gaintree.render.words.phrases import (
     OR_MISSING,
@@ -77,6 +77,7 @@ class NodeWriter:
         )
         self.found, self.lang, self.schema = step.found, phrases.lang, working.grown.schema
         self.sums = sums.telling_apart(step.found)
+        self.searched = working.fitted.recipe.algorithm == "auto"
         self.in_full = working.node is not None
         self.present = [] if self.schema.is_regression else np.flatnonzero(step.found.stats).tolist()
         self.chosen = None if step.split is None else step.split.test.column
@@ -120,6 +121,12 @@ class NodeWriter:
             f"{names[k]} {self.sums.count(counts[k])}" for k in np.flatnonzero(counts)
         )
 
+    def _held(self, node: int) -> str:
+        real = self.working.grown.stats[node]
+        if self.schema.is_regression:
+            return say.MEAN(self.lang, mean=self.phrases.number(real[MEAN]))
+        return self._classes(real)
+
     def _contents(self) -> Iterator[str]:
         step, lang, tree = self.step, self.lang, self.working.grown
         listed = self.show_rows and len(step.rows) <= _MOST_ROWS * (10 if self.in_full else 1)
@@ -131,13 +138,9 @@ class NodeWriter:
                 for row, fraction in zip(step.rows[~whole], step.fractions[~whole], strict=True)
             ]
             rows = say.ROW_NUMBERS(lang, rows=", ".join([*_runs((step.rows[whole] + 1).tolist()), *parts]))
-        real = tree.stats[step.index]
-        if self.schema.is_regression:
-            contents = say.MEAN(lang, mean=self.phrases.number(real[MEAN]))
-            if self.sums.criterion == "absolute_error":
-                contents += COMMA(lang) + say.MEDIAN(lang, median=self.phrases.answer(step.index))
-        else:
-            contents = self._classes(real)
+        real, contents = tree.stats[step.index], self._held(step.index)
+        if self.sums.criterion == "absolute_error" and not self.searched:
+            contents += COMMA(lang) + say.MEDIAN(lang, median=self.phrases.answer(step.index))
         yield say.HOLDS(lang, size=self.phrases.size(step.index), rows=rows, contents=contents)
         if self.schema.is_regression and listed and self.found.stop != "pure":
             targets = self.working.dataset.target[step.rows]
@@ -162,13 +165,13 @@ class NodeWriter:
             conditions = conditions_of(Levels(column, sides))
         else:
             conditions = conditions_of(Threshold(column, cut))
-        return [replace(one, missing=side == candidate.missing_side) for side, one in enumerate(conditions)]
+        return [one._replace(missing=side == candidate.missing_side) for side, one in enumerate(conditions)]
 
     def _label(self, condition: Condition) -> str:
         codes = condition.levels or ()
         if self.in_full or len(codes) <= _MOST_LEVELS_IN_LABEL:
             return edge_text(self.schema, condition, self.lang, condition.missing)
-        some = edge_text(self.schema, replace(condition, levels=codes[:3]), self.lang)
+        some = edge_text(self.schema, condition._replace(levels=codes[:3]), self.lang)
         return (
             say.SOME_LEVELS(self.lang, levels=some, n=len(codes) - 3)
             + OR_MISSING(self.lang) * condition.missing
@@ -285,7 +288,7 @@ class NodeWriter:
         if out := [each.column for each in found.candidates if not each.eligible]:
             yield say.RULED_OUT(lang, columns=self._names(out))
 
-    def _outcome(self) -> Iterator[str]:
+    def _outcome(self) -> Iterator[Cell]:
         split = self.step.split
         if split is None:
             yield self._leaf()
@@ -296,9 +299,21 @@ class NodeWriter:
         labels = [
             condition_text(self.schema, one, lang, one.missing and split.saw_missing) for one in conditions
         ]
-        yield self._choice(split, labels[0])
+        made = next(
+            (each for each in self.found.candidates if is_split_made(self.working, self.step, each)), None
+        )
+        yield self._choice(split, labels[0], made)
         for child, label in zip(split.children, labels, strict=True):
-            yield "  " + say.LEADS_TO(lang, label=label, n=self.working.number[child])
+            line = say.LEADS_TO(lang, label=label, n=self.working.number[child])
+            if made is None:  # the table above does not have these branches
+                line = say.HOLDS(lang, size=line, rows="", contents=self._held(child))
+            yield "  " + line
+        children = list(split.children)
+        whole = not (split.saw_missing and (split.shares or split.surrogates))
+        if made is None and whole and self.sums.criterion != "twoing" and tree.weight[children].all():
+            yield self.sums.gain_of_branches(
+                self.found.impurity, tree.weight[children], tree.impurity[children]
+            )
         if isinstance(split.test, Levels) and tree.n_empty_branches[split.node]:
             for empty in one_leaf_each(
                 Condition(split.test.column, levels=unlisted_levels(tree, split.test))
@@ -312,18 +327,16 @@ class NodeWriter:
         if self.pruned:
             yield say.PRUNED_LATER(lang)
 
-    def _choice(self, split: Split, label: str) -> str:
+    def _choice(self, split: Split, label: str, made: Candidate | None) -> str:
         lang, found, column = self.lang, self.found, split.test.column
         name = self._name(column)
         if self.step.index == 0 and self.working.settings.first_column == column:
             return say.FORCED(lang, column=name)
-        best = next((each for each in found.candidates if each.column == found.winner == column), None)
-        sizes = self.working.grown.rows[split.children.start : split.children.stop]
-        if self.working.fitted.recipe.algorithm == "auto":
+        if self.searched:
             return say.SEARCHED(lang, test=label)
-        if best is None or len(sizes) != len(best.branch_stats):
+        if made is None or found.winner != column:
             return say.OTHER_SPLIT(lang, test=label)
-        score = self.sums.figure(best.score)
+        score = self.sums.figure(made.score)
         if len(found.tied) > 1:
             return say.TIES(
                 lang,
@@ -337,15 +350,15 @@ class NodeWriter:
 
     def _leaf(self) -> str:
         lang, settings, stop, tree = self.lang, self.working.settings, self.found.stop, self.working.grown
-        recipe = self.working.fitted.recipe
-        searched = recipe.algorithm == "auto"
+        fitted = self.working.fitted
         # The search has limits of its own, which the user never set and cannot look up.
-        if (
-            searched
-            and stop != "pure"
-            and not (stop == "max_depth" and recipe.max_depth == settings.max_depth)
-        ):
-            reason = say.NOT_WORTH_IT
+        at_limit = stop == "max_depth" and fitted.recipe.max_depth == settings.max_depth
+        if self.searched and not at_limit and stop not in ("pure", "inseparable"):
+            if tree.n_leaves == settings.max_leaf_nodes:
+                reason = say.LEAF_LIMIT
+            else:
+                # An edit by hand drops the size curve.
+                reason = say.NOT_WORTH_IT if fitted.curve else say.NOT_WORTH_IT_OR_CUT
         elif stop == "inseparable" and (settings.min_samples_leaf > 1 or settings.min_weight_leaf > 0):
             reason = say.NO_LARGE_SPLIT
         elif stop is not None:
@@ -355,8 +368,8 @@ class NodeWriter:
         text = say.LEAF(
             lang, answer=self.phrases.answer(self.step.index), reason=reason(lang, **vars(settings))
         )
-        if searched and self.step.index:
-            return text + SENTENCE_GAP(lang) + say.SHRUNK(lang)
+        if self.searched and self.step.index:
+            return text + (SENTENCE_GAP(lang) + say.SHRUNK(lang)) * is_shrunk(tree)
         if stop == "pure" or self.schema.is_regression:
             return text
         shares = tree.value[self.step.index]

@@ -60,8 +60,8 @@ TIES = Wording(
 )
 FORCED = Wording("Split on {column}, as first_split asks.", "按 first_split 的指定，选择 {column} 划分。")
 SEARCHED = Wording(
-    "Split on {test}: the search judges a split by the whole subtree under it.",
-    "选择 {test} 划分：搜索是按整棵子树的效果来评判划分的。",
+    "Split on {test}: the search chose it, and goes by more than this step's gain.",
+    "选择 {test} 划分：这是搜索的结果，依据的不只是这一步的增益。",
 )
 OTHER_SPLIT = Wording("The model splits on {test}.", "模型在此按 {test} 划分。")
 LEADS_TO = Wording("{label} -> node {n}", "{label} -> 结点 {n}")
@@ -101,7 +101,14 @@ LEAF_LIMIT = Wording(
     "max_leaf_nodes, {max_leaf_nodes}, was spent on better splits",
     "max_leaf_nodes（{max_leaf_nodes}）已用于更好的划分",
 )
-NOT_WORTH_IT = Wording("the search found no split worth its leaves", "搜索没有找到值得保留的划分")
+NOT_WORTH_IT = Wording(
+    "the search found no split worth its leaves, at the price that cross-validation set",
+    "按交叉验证确定的标准，搜索没有找到值得保留的划分",
+)
+NOT_WORTH_IT_OR_CUT = Wording(
+    "the search found no split worth its leaves, or the node was collapsed by hand",
+    "搜索没有找到值得保留的划分，或该结点已被手工剪掉",
+)
 LEFT_A_LEAF = Wording(
     "it could be split, but the model was cut back here", "本可继续划分，但模型在此处被剪掉"
 )

@@ -24,7 +24,7 @@ WEIGHT_OF = Wording("weight {weight}", "权重 {weight}")
 _ACTIVE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
-_BREAKS_A_LIST = re.compile(r"[,{}]")
+_BREAKS_A_LIST = re.compile(r"[,{}、，]")
 
 
 def inert(value: object) -> str:
@@ -85,7 +85,7 @@ def _parts(column: Column, condition: Condition, lang: str, or_missing: bool) ->
     """What stands before the column's name, the operator after it, and the rest."""
     if condition.only_missing:
         return "", IS_MISSING(lang), ""
-    low, high, codes = condition.low, condition.high, condition.levels
+    _, low, high, codes, _ = condition
     tail = OR_MISSING(lang) if or_missing else ""
     if codes is not None:
         if len(codes) == 1:
@@ -109,7 +109,7 @@ def condition_text(
     column = schema.columns[condition.column]
     before, operator, rest = _parts(column, condition, lang, or_missing)
     gap = "" if tight and operator in ("=", "<=", ">") else " "
-    return gap.join(filter(None, (before, inert(column.name), operator, rest)))
+    return f"{before}{before and gap}{inert(column.name)}{gap}{operator}{rest and gap}{rest}"
 
 
 def edge_text(schema: Schema, condition: Condition, lang: str = "en", or_missing: bool = False) -> str:
@@ -119,7 +119,9 @@ def edge_text(schema: Schema, condition: Condition, lang: str = "en", or_missing
     if not condition.levels:
         return f"{operator} {rest}".rstrip()
     if len(condition.levels) == 1:
-        return rest
+        # Without its column, a level of this name would read as the branch for gaps.
+        level = level_text(column.levels[condition.levels[0]])
+        return rest.replace(level, f'"{level}"', 1) if level == IS_MISSING(lang) else rest
     return levels_text(column, condition.levels) + (OR_MISSING(lang) if or_missing else "")
 
 
@@ -146,6 +148,10 @@ class NodePhrases:
         if self.classes:
             return self.classes[self.tree.label.item(node)]
         return self.number(self.tree.value.item(node, 0))
+
+    def contents(self, node: int) -> str:
+        """`9 rows, 78% yes`."""
+        return COMMA(self.lang).join(filter(None, (self.size(node), self.purity(node))))
 
     def size(self, node: int) -> str:
         """`9 rows`, or `9 rows, weight 20` where training had sample weights."""

@@ -1,0 +1,72 @@
+"""Why a tree's answers are not simply what the rows at each node say. The tree's own figures tell."""
+
+import numpy as np
+
+from gaintree.render.words.language import Wording
+from gaintree.tree import MEAN, VARIANCE, WEIGHT, Floats, Tree
+
+CHEAPEST = Wording(
+    "An answer is the class whose mistakes cost least, which need not be the commonest.",
+    "预测取期望代价最小的类别，不一定是样本最多的类别。",
+)
+REWEIGHTED = Wording(
+    "Answers and probabilities follow the class weights or priors; the counts do not.",
+    "预测及其概率按类别权重或先验概率计算，样本数则不加权。",
+)
+SHRUNK = Wording(
+    "Each node's estimate is shrunk toward its parent's, the more so the fewer its rows.",
+    "各结点的估计值向父结点收缩，样本越少，收缩越多。",
+)
+NOT_MEANS = Wording(
+    "Answers are not the rows' means: they are medians, or are shrunk toward their parents'.",
+    "预测值不是样本均值：它取中位数，或已向父结点收缩。",
+)
+
+_ROUNDING = 1e-7
+
+
+def _shares(totals: Floats) -> Floats:
+    """NaN where a node has no weight."""
+    with np.errstate(invalid="ignore"):
+        return totals / totals.sum(axis=-1, keepdims=True)
+
+
+def _differ(one: Floats, other: Floats, scale: float = 1.0) -> bool:
+    return bool((abs(one - other) > _ROUNDING * scale + 1e-13 * abs(one)).any())
+
+
+def _causes(tree: Tree) -> list[Wording]:
+    if tree.schema.is_regression:
+        answers, means = tree.value[:, 0], tree.stats[:, MEAN]
+        if not _differ(answers, np.where(tree.stats[:, WEIGHT] > 0, means, answers), float(np.ptp(answers))):
+            return []
+        by_squares = np.allclose(tree.impurity, tree.stats[:, VARIANCE], atol=0)
+        return [SHRUNK if by_squares else NOT_MEANS]
+    # The root is never shrunk, so it shows the factor that each class was given.
+    real = _shares(tree.stats[0])
+    factors = tree.value[0] / np.where(real > 0, real, 1.0)
+    causes = {
+        CHEAPEST: tree.cost is not None,
+        REWEIGHTED: _differ(tree.value[0], real),
+        SHRUNK: _differ(tree.value, _shares(tree.stats * factors)),
+    }
+    return [cause for cause, holds in causes.items() if holds]
+
+
+def is_shrunk(tree: Tree) -> bool:
+    """For a tree that Auto learnt, where any answer that is not a mean has been shrunk."""
+    return bool({SHRUNK, NOT_MEANS} & {*_causes(tree)})
+
+
+def estimate_notes(tree: Tree, lang: str) -> list[str]:
+    """For a view that shows probabilities or numbers beside the rows' own figures."""
+    return [cause(lang) for cause in _causes(tree)]
+
+
+def answer_notes(tree: Tree, lang: str) -> list[str]:
+    """For a view without probabilities, which needs no note while each class is its node's commonest."""
+    if not tree.schema.is_regression:
+        answered = tree.stats[np.arange(tree.n_nodes), tree.label]
+        if (answered >= tree.stats.max(axis=1) * (1 - _ROUNDING)).all():
+            return []
+    return estimate_notes(tree, lang)
