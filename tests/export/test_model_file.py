@@ -53,7 +53,7 @@ def whole(tree):
         ),
         SizeCurve("relative error", (SizePoint(1, 1.0, math.nan, None, math.inf), SizePoint(4, 0.1)), 1),
         validation_share=0.25,
-        habits=FileHabits(("-999",), ",", "dmy"),
+        habits=FileHabits(("-999",), ",", "dmy", {"price": "€"}, "w"),
     )
 
 
@@ -71,7 +71,7 @@ def test_a_field_added_to_the_model_needs_a_place_in_the_file():
         len(fields(part))
         for part in (Fitted, tree, tree.tests, tree.schema, Column, SizeCurve, SizePoint, FileHabits)
     ]
-    assert counts == [5, 15, 6, 5, 3, 3, 5, 3]
+    assert counts == [5, 15, 6, 5, 3, 3, 5, 6]
 
 
 def test_large_integers_and_numpy_parameters(tmp_path):
@@ -115,10 +115,12 @@ def test_whatever_is_learnt_can_be_saved(name, parameters, seed, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore::gaintree.errors.GaintreeNote")
-@pytest.mark.parametrize("name", ["id3", "c45", "cart", "surrogates", "regression", "from_sklearn"])
+@pytest.mark.parametrize(
+    "name", ["id3", "c45", "cart", "surrogates", "regression", "from_sklearn", "auto", "auto_regression"]
+)
 def test_files_of_version_1_open_and_predict_as_they_did(name):
     """These files stand for users' files. Never write them again; add others beside them."""
-    then = json.loads((SAVED / "answers_v1.json").read_bytes())[name]
+    then = json.loads((SAVED / f"{'auto_' * name.startswith('auto')}answers_v1.json").read_bytes())[name]
     model = gaintree.load(SAVED / f"{name}_v1.json")
     assert type(model).__name__ == then["estimator"]
     assert_same(model.predict(then["rows"]).tolist(), then["predictions"])
