@@ -109,3 +109,11 @@ def test_steps_call_no_split_the_winner_of_one_step():
     choices = [line for line in text.splitlines() if "Split on" in line]
     assert choices
     assert all("search" in line for line in choices)
+
+
+def test_a_limit_on_leaves_allows_a_chain_that_pays_only_at_its_end():
+    rng = np.random.default_rng(4)
+    X = rng.random((6000, 8)) < 0.85
+    y = X[:, :7].all(axis=1)
+    X[:, 7] = y ^ (rng.random(6000) < 0.25)
+    assert AutoTreeClassifier(max_leaf_nodes=8).fit(X, y).score(X, y) == 1.0

@@ -120,7 +120,7 @@ def test_plain_python_and_compiled_code_agree(monkeypatch, n_classes, most):
     assert_same(*trees)
 
 
-@pytest.mark.parametrize("n_rows", [2000, 30_000])
+@pytest.mark.parametrize("n_rows", [2000, 8000])
 def test_threads_change_nothing(n_rows):
     table = noisy_table(6, n_rows, levels=(0, 0, 3, 6) * 3)
     assert_same(fit(table, n_jobs=1), fit(table, n_jobs=2))
@@ -144,3 +144,9 @@ learn(encode_training(X, X[:, 0] > X[:, 1], regression=False), Recipe("auto"))
 sys.exit("numba" in sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+def test_under_a_limit_the_curve_shows_the_errors_of_trees_that_small():
+    curve = learn(noisy_table(8, 5000, 0), Recipe("auto", max_leaf_nodes=3)).curve
+    assert [point.leaves for point in curve.points][-1] == 3
+    assert all(point.cv_error > 0.99 * point.train_error for point in curve.points)

@@ -12,9 +12,9 @@ from gaintree.auto.lookahead import Search, grow_looking_ahead
 from gaintree.auto.restating import without_idle_splits
 from gaintree.auto.scores import risk_of, shrunk_values
 from gaintree.auto.sizing import STRENGTHS, Ladder, Trial
-from gaintree.grow import Settings, grow, grow_once, prepare
+from gaintree.grow import Settings, grow_once, prepare
 from gaintree.plan import make_plan, take_census
-from gaintree.predict import answers, recount
+from gaintree.predict import answers, labels, recount
 from gaintree.recipe import Recipe
 
 
@@ -58,16 +58,20 @@ def least_risk(tree, leaves):
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("criterion", ["gini", "squared_error"])
 def test_the_search_is_no_worse_than_any_pruning_of_the_greedy_tree(seed, criterion):
-    prepared = prepare(
-        noisy_table(seed, n_classes=3 * (criterion == "gini"), gaps=0.1), Settings(criterion, max_depth=4)
+    table = noisy_table(seed, n_classes=3 * (criterion == "gini"), gaps=0.1)
+    # A least gain rules out borrowed cuts, so that a width of 1 leaves only the greedy splits.
+    narrow, wide = (
+        grow_looking_ahead(
+            prepare(table, Settings(criterion, max_depth=4, min_impurity_decrease=least_gain)),
+            Search(0.0, 4, (criterion,), width, 0.0),
+        )
+        for width, least_gain in ((1, 1e-12), (4, 0.0))
     )
-    best = least_risk(grow(prepared), 4)
-    for width in 1, 4:
-        tree = grow_looking_ahead(prepared, Search(0.0, 4, (criterion,), width, 0.0))
-        risk = risk_of(tree)[tree.is_leaf].sum()
-        assert tree.n_leaves <= 4
-        assert risk == pytest.approx(best) if width == 1 else risk <= best * (1 + 1e-9)
-        assert recount(tree, prepared.dataset)[1] == pytest.approx(tree.stats)
+    best = least_risk(grow_once(table, Settings(criterion, max_depth=4)), 4)
+    assert risk_of(narrow)[narrow.is_leaf].sum() == pytest.approx(best)
+    assert risk_of(wide)[wide.is_leaf].sum() <= best * (1 + 1e-9)
+    assert wide.n_leaves <= 4
+    assert recount(wide, table)[1] == pytest.approx(wide.stats)
 
 
 def test_splits_that_no_row_needs_go_and_the_rows_keep_their_answers():
@@ -89,3 +93,14 @@ def test_statistics_of_a_hold_out_are_enough_to_size_a_tree(most):
         np.mean((answers(t, test.columns, 1000)[:, 1] - test.target) ** 2) for t in (grown, tree)
     )
     assert after < 0.85 * before
+
+
+def test_trimming_takes_only_splits_that_change_no_label():
+    table = noisy_table(5, 1500, 2)
+    ladder, price = Ladder.of(grow_once(table, Settings()), keep_root=False), 0.0011
+    before, after = (
+        replace(tree, value=shrunk_values(tree, np.array([8.0]))[0])
+        for tree in (ladder.at(price), ladder.trimmed(price, 8.0).at(price))
+    )
+    assert after.n_leaves < before.n_leaves
+    assert np.array_equal(labels(after, table.columns, 1500), labels(before, table.columns, 1500))

@@ -23,6 +23,7 @@ MOST_ALLOTTED = 64  # a higher limit on leaves is left to pruning
 _LEVELS_AHEAD = 4  # with no limit on leaves
 _MOST_LEVELS_AHEAD = 8
 _SHIFTS = np.array([-0.3, -0.15, -0.07, -0.03, 0.03, 0.07, 0.15, 0.3])
+_WIDTH_FOR_SHIFTS = 4
 _CELLS_A_CALL = 1 << 21
 
 
@@ -40,6 +41,11 @@ class _Split(NamedTuple):
     candidate: Floats
     level_code: Ints  # of all the columns, as in `Node`
     level_branch: Ints
+
+    def cut_after(self, low: float, values: Floats) -> "_Split":
+        candidate = self.candidate.copy()
+        candidate[state.LOW], candidate[state.HIGH] = low, values[values > low].min()
+        return self._replace(candidate=candidate)
 
 
 class _Verdict(NamedTuple):
@@ -149,43 +155,37 @@ class _Searcher:
         levels = node.level_code.copy(), node.level_branch.copy()
         return [_Split(j, node.candidates[j].copy(), *levels) for j in columns[: self.search.width]]
 
+    def _values(self, node: Pending, column: int) -> Floats:
+        values = self.prepared.dataset.columns[column][node.arena.row[node.start :][: node.size]]
+        return values[is_known(values)]
+
     def _borrowed(self, node: Pending, judged: _Split) -> list[_Split]:
         """Cuts from further down the greedy subtree, which may do better if they come first."""
-        splits, rows = [], node.arena.row[node.start : node.start + node.size]
+        splits = []
         for record in self.rehearsal.largest_cuts(self.search.width // (1 if self.search.most_leaves else 2)):
             column, low = int(record[state.COLUMN]), record[state.CUT_LOW]
-            candidate = self.bench.node.candidates[column].copy()
-            if candidate[state.GAIN] > -np.inf and candidate[state.LOW] != low:
-                values = self.prepared.dataset.columns[column][rows]
-                candidate[[state.LOW, state.HIGH]] = low, values[values > low].min()
-                candidate[state.MISSING_SIDE] = record[state.SIDE]
-                splits.append(judged._replace(column=column, candidate=candidate))
+            own = judged._replace(column=column, candidate=self.bench.node.candidates[column])
+            if own.candidate[state.GAIN] > -np.inf and own.candidate[state.LOW] != low:
+                splits.append(own.cut_after(low, self._values(node, column)))
+                splits[-1].candidate[state.MISSING_SIDE] = record[state.SIDE]
         return splits
 
     def _shifted(self, node: Pending, split: _Split) -> list[_Split]:
         """The same cut, moved up and down by some parts of the rows."""
         rules, low = self.job.rules, split.candidate[state.LOW]
+        # Only the scans check the limits on a split.
         if not low < np.inf or rules.min_leaf > 1 or rules.min_weight or rules.min_gain:
             return []
-        values = self.prepared.dataset.columns[split.column][node.arena.row[node.start :][: node.size]]
-        values = np.sort(values[is_known(values)])
+        values = np.sort(self._values(node, split.column))
         places = np.searchsorted(values, low, side="right") - 1 + np.rint(_SHIFTS * len(values)).astype(int)
-        splits = []
-        for moved in np.unique(values[places[(places >= 0) & (places < len(values))]]):
-            if moved != low and moved < values[-1]:
-                candidate = split.candidate.copy()
-                candidate[[state.LOW, state.HIGH]] = (
-                    moved,
-                    values[np.searchsorted(values, moved, side="right")],
-                )
-                splits.append(split._replace(candidate=candidate))
-        return splits
+        lows = np.unique(values[places[(places >= 0) & (places < len(values))]])
+        return [split.cut_after(moved, values) for moved in lows if low != moved < values[-1]]
 
     def _best(self, node: Pending, leaves: int) -> _Verdict | None:
         """Open a node and find the split that leads to the best subtree."""
         bench, rehearsal, rules = self.bench, self.rehearsal, self.job.rules
         forced = self.prepared.settings.first_column if node.depth == 0 else None
-        ahead = min(leaves - 1, math.ceil(math.log2(leaves)) + 2) if leaves else _LEVELS_AHEAD
+        ahead = min(leaves - 1, _MOST_LEVELS_AHEAD) if leaves else _LEVELS_AHEAD
         rehearsal.rules.max_depth = min(rules.max_depth, node.depth + ahead)
         rehearsal.work.most = leaves
         best, bar = None, math.inf
@@ -204,7 +204,7 @@ class _Searcher:
                     best, bar = verdict, verdict.risk - own * (margin + 1e-9)
                 if place == 0 and forced is None and not rules.min_gain:
                     splits += self._borrowed(node, split)
-        if best is not None and leaves > 2 and self.search.width >= 4:
+        if best is not None and leaves > 2 and self.search.width >= _WIDTH_FOR_SHIFTS:
             rehearsal.rules.criterion = best.criterion
             for split in self._shifted(node, best.split):
                 verdict = rehearsal.judge(node, split)
@@ -218,7 +218,7 @@ class _Searcher:
         bench.run(OPEN)
         price = self.rehearsal.work.price = search.price * self._own_risk()
         bench.forget()
-        # A subtree saves at most about twice its root's mistakes, or all of its squared error.
+        # A subtree seldom saves more than twice its root's mistakes, and never more than its squared error.
         if rules.n_classes or self.prepared.settings.criterion == "squared_error":
             self.rehearsal.rules.min_risk = price / 2 if rules.n_classes else price
         bench.node.every_column = True

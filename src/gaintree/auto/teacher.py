@@ -19,7 +19,7 @@ from gaintree.prune.folds import over_folds
 from gaintree.tree import Floats, Tree
 
 _ROW_SHARE, _COLUMN_SHARE = 0.7, 0.4  # that each of the forest's trees, and each of its nodes, sees
-_SMALLEST_SPLIT = 5
+_SMALLEST_SPLIT, _FOREST_CAUTION = 5, 0.5
 _SWAPPED = 0.45  # the part of a blend's cells that come from a second row
 _REAL_WEIGHT = 0.3  # the real rows' part of all the weight
 _LEAST_PROBABILITY = 0.05
@@ -69,7 +69,7 @@ def with_blends(prepared: Prepared, n_trees: int, n_blends: int, rng: np.random.
             criterion="squared_error" if regression else "gini",
             max_depth=None,
             min_samples_split=_SMALLEST_SPLIT,
-            caution=0.5,
+            caution=_FOREST_CAUTION,
         )
     )
     generators, n_groups = rng.spawn(n_trees), min(n_trees, 4)

@@ -10,6 +10,7 @@ from typer import Option
 
 from gaintree.cli.options import ColumnOptions, FileOptions
 from gaintree.errors import GaintreeError
+from gaintree.parameters import ALGORITHMS, CLASSES_ONLY, ONLY_FOR, algorithm_named, check_recipe
 from gaintree.recipe import Recipe
 
 if TYPE_CHECKING:
@@ -19,12 +20,10 @@ if TYPE_CHECKING:
 
 DEFAULT_ALGORITHM = "auto"
 TEXTBOOK_ALGORITHM = "id3"  # for `demo` and `steps`
-ALGORITHMS = ("id3", "c45", "cart", "auto")
-_CLASSES_ONLY = ("id3", "c45")
 
 
 def algorithm_option(default: str) -> object:
-    fallback = ", or cart for a numeric target" * (default in _CLASSES_ONLY)
+    fallback = ", or cart for a numeric target" * (default in CLASSES_ONLY)
     return Option(
         "--algorithm", "-a", metavar="NAME", help=f"{', '.join(ALGORITHMS)}. By default {default}{fallback}."
     )
@@ -93,7 +92,9 @@ class RecipeOptions:
             given[name] = _number_if_any(given[name])
         for name in given.keys() & {"class_weight", "priors"}:
             given[name] = _by_class(given[name], name)
-        if self.cost is not None:
+        if self.cost is not None and self.cost.startswith("{"):
+            given["cost"] = _by_class(self.cost, "cost")
+        elif self.cost is not None:
             rows = re.split(r";|\]\s*,?\s*\[", self.cost.strip("[] "))
             given["cost"] = [[_number_if_any(cell) for cell in row.replace(",", " ").split()] for row in rows]
         return Recipe(algorithm, **given)
@@ -126,16 +127,7 @@ def _flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def algorithm_named(text: str) -> str:
-    name = text.strip().lower().replace(".", "").replace("j48", "c45")
-    if name not in ALGORITHMS:
-        raise GaintreeError(f"There is no algorithm {text!r}. Choose one of: {', '.join(ALGORITHMS)}.")
-    return name
-
-
 def _check(recipe: Recipe) -> None:
-    from gaintree.parameters import check_recipe
-
     try:
         check_recipe(recipe)
     except GaintreeError as error:
@@ -184,9 +176,9 @@ def prepare_job(
     everything = isinstance(named, list) and "all" in named
     named = [named] if isinstance(named, str) else named or []
     algorithms = list(ALGORITHMS if everything else dict.fromkeys(map(algorithm_named, named)))
-    if algorithms or default not in _CLASSES_ONLY:
+    if algorithms or default not in CLASSES_ONLY:
         _recipes(tree, algorithms or [default])
-    classes_only = [] if everything else [name for name in algorithms if name in _CLASSES_ONLY]
+    classes_only = [] if everything else [name for name in algorithms if name in CLASSES_ONLY]
     if read is None:
         training = columns.training(data, file, prefer_classes=bool(classes_only), n_jobs=tree.n_jobs)
     else:
@@ -198,7 +190,7 @@ def prepare_job(
                 f"The target {schema.target!r} looks continuous, and {classes_only[0]} predicts classes. Use "
                 "--algorithm cart to predict a number, or --task classification to make each value a class."
             )
-        algorithms = [name for name in algorithms or [default] if name not in _CLASSES_ONLY] or ["cart"]
+        algorithms = [name for name in algorithms or [default] if name not in CLASSES_ONLY] or ["cart"]
     if tree.first_split is not None:
         from gaintree.data.files.options import pick_column
 
@@ -213,8 +205,6 @@ def prepare_job(
 
 def _recipes(tree: RecipeOptions, algorithms: Sequence[str]) -> list[Recipe]:
     """Among several algorithms, an option that belongs to some is given to those alone."""
-    from gaintree.parameters import ONLY_FOR
-
     recipes = []
     for algorithm in algorithms:
         foreign: dict[str, Any] = {
@@ -222,6 +212,8 @@ def _recipes(tree: RecipeOptions, algorithms: Sequence[str]) -> list[Recipe]:
             for name, owners in ONLY_FOR.items()
             if algorithm not in owners and {*owners} & {*algorithms}
         }
+        if algorithm == "c45" and len(algorithms) > 1:
+            foreign["criterion"] = None  # it has only one
         recipes.append(replace(tree, **foreign).recipe(algorithm))
         _check(recipes[-1])
     return recipes

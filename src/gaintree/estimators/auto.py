@@ -11,11 +11,15 @@ class AutoTreeClassifier(TreeClassifier):
     Parameters
     ----------
     effort : float, default=1.0
-        How much to search. The time taken grows with it.
-    max_depth, max_leaf_nodes : int, optional
-        Upper bounds on the size that is chosen.
+        How much to search, counted in work and not in time. The time taken grows with it.
+    criterion : str, optional
+        Any of CART's. By default both entropy and Gini propose splits.
+    max_leaf_nodes : int, optional
+        Search for the best tree with at most this many leaves.
+    cv_folds : int, default=10
+        The folds that choose the size. At the default, five serve where ten would cost too much.
     random_state : int, optional
-        Seeds the folds that choose the size. The same tree comes every time without it.
+        Seeds the folds and the search. The same tree comes every time without it.
 
     The other parameters are those of `ID3Classifier`. After `fit`, `size_curve_` holds the sizes tried.
     """

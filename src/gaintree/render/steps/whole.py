@@ -29,7 +29,7 @@ BY_RATIO = Wording(
     "Columns are compared by gain over split information.", "各属性按增益率（增益 / 固有值）比较。"
 )
 BY_SEARCH = Wording(
-    "The tables show each column's best single step. The search weighs more than that, and may choose another.",
+    "The tables show each column's best single step. The search weighs more, and may choose another.",
     "表中是各属性只看一步时的最优划分。搜索考虑的不止于此，因此可能另有选择。",
 )
 ROUNDING = Wording(
