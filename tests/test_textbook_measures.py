@@ -11,6 +11,10 @@ from shared_data import reference_json, shared_path
 
 import gaintree
 from gaintree import GaintreeError, GaintreeNote
+from gaintree.data.encode import encode_training
+from gaintree.grow import examine, prepare
+from gaintree.learn import settings_for
+from gaintree.recipe import Recipe
 
 FIGURES = {
     "gain": (gaintree.information_gain, "gain"),
@@ -95,3 +99,15 @@ def test_the_table_of_gains():
 def test_mistakes(measure, arguments, message):
     with pytest.raises(GaintreeError, match=message):
         measure(*arguments)
+
+
+def test_c45_counts_the_missing_rows_as_a_branch_in_the_split_information():
+    node = reference_json("textbook.json")["nodes"]["watermelon2_alpha"]
+    table = pl.read_csv(shared_path("reference", node["data"]))
+    dataset = encode_training(table.select(list(node["features"])), table[:, -1], regression=False)
+    candidates = examine(prepare(dataset, settings_for(Recipe("c45"), dataset))).candidates
+    for found, figures in zip(candidates, node["features"].values(), strict=True):
+        assert (found.gain, found.known_share) == close((figures["gain"], figures["known_share"]))
+        assert found.known_impurity == close(figures["entropy_known"])
+        assert found.split_information == close(figures["split_info_with_missing"])
+        assert found.score == close(figures["gain_ratio_with_missing"])

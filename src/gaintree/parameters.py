@@ -10,6 +10,8 @@ from gaintree.errors import GaintreeError
 from gaintree.recipe import Recipe
 
 ALGORITHM_NAMES = {"id3": "ID3", "c45": "C4.5", "cart": "CART", "auto": "Auto"}
+ALGORITHMS = tuple(ALGORITHM_NAMES)
+CLASSES_ONLY = ("id3", "c45")
 
 # The first is the default.
 _CLASSIFICATION_CRITERIA = {
@@ -98,6 +100,14 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "cv_folds": (lambda v: is_whole(v) and v >= 2, "a whole number of at least 2"),
     "effort": (lambda v: is_number(v) and v > 0, "a number above 0"),
 }
+
+
+def algorithm_named(text: str) -> str:
+    """The algorithm that a user means by a name such as CART, C4.5 or J48."""
+    name = text.strip().lower().replace(".", "").replace("j48", "c45")
+    if name not in ALGORITHMS:
+        raise GaintreeError(f"There is no algorithm {text!r}. Choose one of: {', '.join(ALGORITHMS)}.")
+    return name
 
 
 def is_set(recipe: Recipe, name: str) -> bool:

@@ -20,7 +20,8 @@ class Recipe:
     max_leaf_nodes: int | None = None
     class_weight: Mapping[Level, float] | str | None = None
     priors: Mapping[Level, float] | Sequence[float] | str | None = None
-    cost: Sequence[Sequence[float]] | None = None  # [true class, predicted class], classes sorted
+    # [true class][predicted class], by name or with the classes sorted
+    cost: Sequence[Sequence[float]] | Mapping[Level, Mapping[Level, float]] | None = None
     first_split: str | int | None = None
     holdout: str = "post"  # what a validation table is used for: "pre" or "post" pruning
     n_jobs: int | None = None

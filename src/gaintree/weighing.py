@@ -4,6 +4,7 @@ As in rpart and MATLAB, priors scale the classes' shares everywhere. Costs choos
 the losses, and in growth each class is scaled by the total cost of mistaking it.
 """
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -96,10 +97,14 @@ def _in_class_order(
     name: str, given: Mapping[Any, Any], classes: tuple[Level, ...], default: float | None
 ) -> list[Any]:
     # A command line names the class 1 as "1", and the class True as "true".
-    codes: dict[Any, int] = {str(label): code for code, label in enumerate(classes)}
-    codes |= {str(label).lower(): code for code, label in enumerate(classes) if isinstance(label, bool)}
-    codes |= {label: code for code, label in enumerate(classes)}
-    found = {codes[key]: amount for key, amount in given.items() if key in codes}
+    exact = {label: code for code, label in enumerate(classes)}
+    spelt = [str(label).casefold() for label in classes]
+    counts = Counter(spelt)
+    loose = {text: code for code, text in enumerate(spelt) if counts[text] == 1}
+    codes = {
+        key: code for key in given if (code := exact.get(key, loose.get(str(key).casefold()))) is not None
+    }
+    found = {code: given[key] for key, code in codes.items()}
     # With every class named, a further name is no slip: it is a class that this fold or sample lacks.
     if len(found) < len(classes):
         if strangers := [key for key in given if key not in codes]:
@@ -115,6 +120,8 @@ def _in_class_order(
 def _cost_matrix(given: Any, classes: tuple[Level, ...]) -> Floats | None:
     count = len(classes)
     wanted = f"{count} rows of {count} numbers, [true class][predicted class] in the order {_listed(classes)}"
+    if isinstance(given, Mapping):
+        given = [_by_class("cost", row, classes) for row in _in_class_order("cost", given, classes, None)]
     cost = _amounts("cost", given, (count, count), wanted)
     if cost.diagonal().any():
         raise GaintreeError("cost must have zeros on its diagonal: a right answer costs nothing.")

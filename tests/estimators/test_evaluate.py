@@ -38,7 +38,7 @@ def test_the_task_follows_the_target_unless_it_is_stated():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"algorithm": "id4"}, "not 'id4'"),
+        ({"algorithm": "id4"}, "no algorithm 'id4'"),
         ({"algorithm": []}, "algorithm must be"),
         ({"algorithm": "id3", "task": "regression"}, "predicts classes"),
         ({"algorithm": [CARTClassifier(), CARTRegressor()]}, "cannot be compared"),
@@ -48,3 +48,12 @@ def test_the_task_follows_the_target_unless_it_is_stated():
 def test_mistakes(options, message):
     with pytest.raises(GaintreeError, match=message):
         evaluate(X, Y, **options)
+
+
+def test_algorithms_are_named_as_on_the_command_line():
+    def named(y, algorithm):
+        return [one.algorithm for one in evaluate(X[::5], y[::5], algorithm, folds=2)]
+
+    assert named(Y, ["C4.5", "CART"]) == ["c45", "cart"]
+    assert named(Y, "all") == ["id3", "c45", "cart", "auto"]
+    assert named(X[:, 0], "all") == ["cart", "auto"]

@@ -15,7 +15,7 @@ from gaintree.data.levels import as_coded, choose_levels
 from gaintree.data.limits import MAX_COLUMNS, MAX_LEVELS
 from gaintree.data.notes import note
 from gaintree.data.quantities import choose_floats, read_floats, settle, words_among_numerals
-from gaintree.data.table import Table, each_column, positions_of, refuse_duplicates, split_target
+from gaintree.data.table import Table, each_column, positions_of, refuse_duplicates, split_off, split_target
 from gaintree.data.target import new_target
 from gaintree.errors import GaintreeError
 from gaintree.schema import UNSEEN, Column, Kind, LeftOut, Schema
@@ -38,6 +38,7 @@ def encode_training(
     the same) and `ignore` pick columns by name, by position or by a flag for each.
     """
     table, y, target_name = split_target(X, y)
+    table, sample_weight = split_off(table, sample_weight, "sample_weight")
     names = _training_names(table)
     target = new_target(y, table.n_rows, sample_weight, regression=regression, name=target_name)
     forced = forced_positions(categorical_features, names)
@@ -168,7 +169,9 @@ def encode_validation(validation: Any, schema: Schema) -> Dataset | None:
     """Rows given as a pair (X, y), or as one table that holds the target too."""
     if validation is None:
         return None
-    if isinstance(validation, tuple) and len(validation) == 2:
+    if isinstance(validation, list) and len(validation) == 1 and isinstance(validation[0], tuple):
+        validation = validation[0]  # as boosting libraries take their eval_set
+    if isinstance(validation, tuple | list) and len(validation) == 2 and not isinstance(validation[1], dict):
         return encode_labelled(validation[0], validation[1], schema)
     if np.isscalar(validation) or not schema.named:
         raise GaintreeError("Give the validation rows as a pair: validation=(X_validation, y_validation).")

@@ -12,7 +12,15 @@ from gaintree.data.dataset import Columns, Dataset
 from gaintree.data.levels import LevelFinder, as_coded, as_level
 from gaintree.data.libraries import from_column
 from gaintree.data.quantities import read_floats
-from gaintree.data.table import Table, as_table, each_column, no_such_column, refuse_duplicates, split_target
+from gaintree.data.table import (
+    Table,
+    as_table,
+    each_column,
+    no_such_column,
+    refuse_duplicates,
+    split_off,
+    split_target,
+)
 from gaintree.data.target import known_target
 from gaintree.errors import GaintreeError
 from gaintree.schema import MISSING, Kind, Schema
@@ -69,6 +77,7 @@ class RowEncoder:
 
     def labelled(self, X: Any, y: Any, sample_weight: Any = None) -> Dataset:
         table, y, _ = split_target(X, y)
+        table, sample_weight = split_off(table, sample_weight, "sample_weight")
         columns, n_rows = self.encode(table)
         if n_rows == 0:
             raise GaintreeError("The table has no rows.")

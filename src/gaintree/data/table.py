@@ -160,6 +160,8 @@ def _from_rows(rows: Sequence[Any]) -> Table:
                 f"Row {number} of X has {len(row)} cell(s) and row 1 has {len(rows[0])}. "
                 "Give every row the same columns, with None for a missing value."
             )
+    if rows and len(getattr(rows[0], "shape", ())) > 1:
+        raise _not_two_dimensional("is a list of tables")
     columns = list(zip(*rows, strict=True))
     plain = columns and _NUMBER_TYPES.issuperset(map(type, chain.from_iterable(columns)))
     matrix = _as_matrix(np.array(columns).T) if plain else None
@@ -168,18 +170,20 @@ def _from_rows(rows: Sequence[Any]) -> Table:
 
 def split_target(X: Any, y: Any) -> tuple[Table, Any, str | None]:
     """The table, the target, and the target's name if `y` names one of the table's columns."""
-    table = as_table(X)
-    if not isinstance(y, str):
-        return table, y, None
+    return *split_off(as_table(X), y, "the target"), y if isinstance(y, str) else None
+
+
+def split_off(table: Table, values: Any, role: str) -> tuple[Table, Any]:
+    """If `values` is the name of a column: the rest of the table, and that column."""
+    if not isinstance(values, str):
+        return table, values
     if table.names is None:
-        raise GaintreeError(
-            f"The target is given as the name {y!r}, but X has no column names. Pass its values."
-        )
-    if y not in table.names:
-        raise no_such_column(y, table.names, "is given as the target")
-    refuse_duplicates(table.names, [y])
-    position = table.names.index(y)
-    return table.without(position), table.column(position), y
+        raise GaintreeError(f"{values!r} is given as {role}, but X has no column names. Pass its values.")
+    if values not in table.names:
+        raise no_such_column(values, table.names, f"is given as {role}")
+    refuse_duplicates(table.names, [values])
+    position = table.names.index(values)
+    return table.without(position), table.column(position)
 
 
 def each_column(

@@ -13,7 +13,7 @@ from sklearn.utils import Tags
 from gaintree.data.dataset import Dataset
 from gaintree.data.encode import encode_training, encode_validation
 from gaintree.data.identifiers import named_like_identifier
-from gaintree.data.libraries import is_lazy
+from gaintree.data.libraries import is_from, is_lazy
 from gaintree.data.table import split_target
 from gaintree.data.target import label_dtype
 from gaintree.fitted import Fitted
@@ -25,6 +25,15 @@ from gaintree.predict import reach
 from gaintree.recipe import Recipe
 
 prefer_compiled()
+
+
+def _by_label(amounts: Any) -> Any:
+    """A pandas object's labels name the classes, unless they only number its rows."""
+    if not is_from(amounts, "pandas", "Series", "DataFrame"):
+        return amounts
+    if is_from(amounts.index, "pandas", "RangeIndex"):
+        return amounts.to_numpy().tolist()
+    return amounts.to_dict("index") if amounts.ndim == 2 else amounts.to_dict()
 
 
 class TreeEstimator(TreeMethods, BaseEstimator):
@@ -52,6 +61,8 @@ class TreeEstimator(TreeMethods, BaseEstimator):
 
     def _recipe(self) -> Recipe:
         parameters = {name: getattr(self, name) for name in self._recipe_parameters}
+        for name in parameters.keys() & {"class_weight", "priors", "cost"}:
+            parameters[name] = _by_label(parameters[name])
         generator = parameters.get("random_state")
         if isinstance(generator, np.random.RandomState | np.random.Generator):
             parameters["random_state"] = int(generator.random() * 2**31)  # a model file can hold a seed
@@ -102,8 +113,8 @@ class TreeEstimator(TreeMethods, BaseEstimator):
             Dask frame is worked on by the current client's cluster.
         y : series, array or str
             The target, or the name of the column of X that holds it.
-        sample_weight : array, optional
-            A row of weight 2 counts as two rows. For a lazy or a Dask frame, it may name a column.
+        sample_weight : array or str, optional
+            A row of weight 2 counts as two rows. It may name a column of X.
         validation : (X, y) or table, optional
             Other rows to prune against, as the parameter `holdout` says. A lone table holds the target too.
         memory_limit : str or int, optional

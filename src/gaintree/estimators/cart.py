@@ -4,13 +4,27 @@ from typing import TYPE_CHECKING, Any
 
 from sklearn.utils import Bunch
 
+from gaintree.errors import GaintreeError
 from gaintree.estimators.base import TreeClassifier, TreeEstimator, TreeRegressor
+from gaintree.recipe import Recipe
 
 if TYPE_CHECKING:
     from gaintree.render.document import Document
 
+_ONLY_AT_DEFAULT = {"splitter": "best", "max_features": None, "monotonic_cst": None}
 
-class _CostComplexity(TreeEstimator):
+
+class _CART(TreeEstimator):
+    def _recipe(self) -> Recipe:
+        for name, default in _ONLY_AT_DEFAULT.items():
+            value = getattr(self, name, default)
+            if not isinstance(value, type(default)) or value != default:
+                raise GaintreeError(
+                    f"{name}={value!r} is not supported: every split is the best one over all the columns. "
+                    f"Leave {name} out."
+                )
+        return super()._recipe()
+
     def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
         """The values of `ccp_alpha` at which the tree shrinks, as in scikit-learn.
 
@@ -35,7 +49,7 @@ class _CostComplexity(TreeEstimator):
         return curve_table(self.size_curve_)
 
 
-class CARTClassifier(_CostComplexity, TreeClassifier):
+class CARTClassifier(_CART, TreeClassifier):
     """Two-way splits on thresholds and on subsets of levels.
 
     Parameters
@@ -51,6 +65,8 @@ class CARTClassifier(_CostComplexity, TreeClassifier):
         Missing values take the side that served training best, or follow surrogate splits.
     random_state : int, optional
         Seeds the folds of "cv" and "1se". Growth has no random step.
+    splitter, max_features, monotonic_cst
+        Accepted at scikit-learn's defaults, so that its calls and parameter grids carry over.
 
     The other parameters are those of `ID3Classifier`.
     """
@@ -80,11 +96,14 @@ class CARTClassifier(_CostComplexity, TreeClassifier):
         keep: Any = None,
         n_jobs: int | None = None,
         random_state: Any = None,
+        splitter: str = "best",
+        max_features: Any = None,
+        monotonic_cst: Any = None,
     ) -> None:
         self._store(locals())
 
 
-class CARTRegressor(_CostComplexity, TreeRegressor):
+class CARTRegressor(_CART, TreeRegressor):
     """CART for a target that is a number.
 
     Parameters
@@ -116,5 +135,8 @@ class CARTRegressor(_CostComplexity, TreeRegressor):
         keep: Any = None,
         n_jobs: int | None = None,
         random_state: Any = None,
+        splitter: str = "best",
+        max_features: Any = None,
+        monotonic_cst: Any = None,
     ) -> None:
         self._store(locals())

@@ -11,6 +11,7 @@ from gaintree.estimators.base import TreeEstimator
 from gaintree.estimators.loading import estimator_class, load
 from gaintree.evaluation import Evaluation, cross_validate, evaluate_model
 from gaintree.model import TreeMethods
+from gaintree.parameters import ALGORITHMS, CLASSES_ONLY, algorithm_named
 from gaintree.render.document import Document
 from gaintree.render.tables import evaluation_table
 from gaintree.render.words.language import check_language
@@ -60,7 +61,7 @@ def evaluate(
     X, y, sample_weight, validation
         As for `fit`.
     algorithm : str, estimator, or a list of them, default="auto"
-        "id3", "c45", "cart" or "auto", or an estimator with its parameters, fitted anew in each fold.
+        "id3", "c45", "cart", "auto" or "all", or an estimator with its parameters, fitted anew in each fold.
     model : fitted estimator or path, optional
         Score this tree as it is, in place of cross-validation.
     folds : int, default=10
@@ -101,11 +102,15 @@ def evaluate(
 
 
 def _estimators(algorithm: Any, task: str | None, y: Any) -> list[TreeEstimator]:
+    if isinstance(algorithm, str) and algorithm == "all":
+        numeric = is_regression(y) if task is None else task == "regression"
+        algorithm = [name for name in ALGORITHMS if not (numeric and name in CLASSES_ONLY)]
     choices = list(algorithm) if isinstance(algorithm, list | tuple) else [algorithm]
     if not choices or not all(isinstance(choice, str | TreeEstimator) for choice in choices):
         raise GaintreeError(
             "algorithm must be 'id3', 'c45', 'cart', 'auto', an estimator, or a list of these."
         )
+    choices = [algorithm_named(choice) if isinstance(choice, str) else choice for choice in choices]
     if task not in (None, "classification", "regression"):
         raise GaintreeError(f"task must be 'classification' or 'regression', not {task!r}.")
     stated = {choice._regression for choice in choices if isinstance(choice, TreeEstimator)}
@@ -113,7 +118,7 @@ def _estimators(algorithm: Any, task: str | None, y: Any) -> list[TreeEstimator]
         stated.add(task == "regression")
     if len(stated) > 1:
         raise GaintreeError("Classification and regression cannot be compared. Evaluate one or the other.")
-    prefer_classes = "id3" in choices or "c45" in choices
+    prefer_classes = any(name in choices for name in CLASSES_ONLY)
     regression = stated.pop() if stated else is_regression(y, prefer_classes=prefer_classes)
     return [
         estimator_class(choice, regression)() if isinstance(choice, str) else choice for choice in choices

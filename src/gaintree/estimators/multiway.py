@@ -19,7 +19,8 @@ max_leaf_nodes, class_weight
     priors : dict, list, "uniform" or "empirical", optional
         The classes' shares in the population, where the table's own differ.
     cost : square table, optional
-        The cost of each [true class, predicted class], with the classes sorted.
+        The cost of each [true class, predicted class], with the classes sorted, or named in a pandas frame
+        or in a dict of dicts.
     first_split : str or int, optional
         The column that the root must ask.
     holdout : {"post", "pre"}, default="post"
