@@ -111,9 +111,8 @@ def test_steps_call_no_split_the_winner_of_one_step():
     assert all("search" in line for line in choices)
 
 
-def test_a_limit_on_leaves_allows_a_chain_that_pays_only_at_its_end():
-    rng = np.random.default_rng(4)
-    X = rng.random((6000, 8)) < 0.85
-    y = X[:, :7].all(axis=1)
-    X[:, 7] = y ^ (rng.random(6000) < 0.25)
-    assert AutoTreeClassifier(max_leaf_nodes=8).fit(X, y).score(X, y) == 1.0
+def test_no_split_is_kept_whose_one_row_shrinkage_overrules():
+    X, y = reference_table("tennis")
+    tree = AutoTreeClassifier().fit(X, y).tree_
+    assert tree.n_leaves > 1
+    assert tree.stats[np.arange(tree.n_nodes), tree.label].all()

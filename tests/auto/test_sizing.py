@@ -12,6 +12,7 @@ from gaintree.auto.lookahead import Search, grow_looking_ahead
 from gaintree.auto.restating import without_idle_splits
 from gaintree.auto.scores import risk_of, shrunk_values
 from gaintree.auto.sizing import STRENGTHS, Ladder, Trial
+from gaintree.data.encode import encode_training
 from gaintree.grow import Settings, grow_once, prepare
 from gaintree.plan import make_plan, take_census
 from gaintree.predict import answers, labels, recount
@@ -104,3 +105,16 @@ def test_trimming_takes_only_splits_that_change_no_label():
     )
     assert after.n_leaves < before.n_leaves
     assert np.array_equal(labels(after, table.columns, 1500), labels(before, table.columns, 1500))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_search_sees_a_chain_that_pays_only_at_its_end(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.random((400, 10)) < [0.75, *[0.9] * 6, 0.5, 0.5, 0.5]
+    y = 10.0 * X[:, :7].all(axis=1) + ~X[:, 0] * (X[:, 7:] @ [1.0, 1.0, 1.0])
+    table = encode_training(X.astype(float), y, regression=True)
+    greedy = grow_once(table, Settings("squared_error", max_leaf_nodes=8))
+    found = grow_looking_ahead(
+        prepare(table, Settings("squared_error")), Search(0.0, 8, ("squared_error",), 1, 0.0)
+    )
+    assert risk_of(found)[found.is_leaf].sum() <= risk_of(greedy)[greedy.is_leaf].sum() * (1 + 1e-9)

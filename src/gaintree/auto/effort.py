@@ -8,7 +8,7 @@ from gaintree.recipe import Recipe
 
 _GROWTHS = 64
 # Up to this many cases, a fit must be quick with no compiled code: so many steps of plain Python.
-_LIGHT_CASES, _LIGHT_STEPS = 700, 900_000
+_LIGHT_CASES, _LIGHT_STEPS = 700, 720_000
 # On a large table, the growths times the table's cells.
 _MOST_CELLS = 40_000_000
 # A limit on leaves asks for the best tree of that size, which takes more search.

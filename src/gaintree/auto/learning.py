@@ -34,8 +34,9 @@ def learn_auto(dataset: Dataset, plan: Plan) -> tuple[Tree, SizeCurve | None]:
     unit = scale_for(dataset.target) if dataset.schema.is_regression else 1.0
     prepared = _prepare_cases(dataset, plan, unit, rng)
     effort = Effort.of(prepared, recipe)
-    advance.ready(0 if effort.is_light else effort.steps)
-    with short_job() if effort.is_light else nullcontext():
+    if not effort.is_light:
+        advance.ready(effort.steps)
+    with short_job(advance, effort.steps) if effort.is_light else nullcontext():
         # This also refuses a first split that cannot be made.
         stump = grow(prepared.under(replace(prepared.settings, max_depth=1)))
         if stump.n_nodes == 1:
@@ -47,7 +48,7 @@ def learn_auto(dataset: Dataset, plan: Plan) -> tuple[Tree, SizeCurve | None]:
             # The price came from trees of any size, but the curve and the shrinkage are about this size.
             trials = [replace(trial, ladder=trial.ladder.limited(recipe.max_leaf_nodes)) for trial in trials]
             choice = choice._replace(strength=choose(trials, thrifty=False).strength)
-        elif not dataset.schema.is_regression:
+        if not dataset.schema.is_regression:
             ladder = ladder.trimmed(choice.price, STRENGTHS[choice.strength])
         tree = _in_table_terms(ladder.at(choice.price), dataset, plan, unit, STRENGTHS[choice.strength])
         return tree, size_curve(ladder, trials, choice, plan.settings.criterion, unit)

@@ -56,13 +56,14 @@ class Ladder:
         return Ladder(self.tree, until)
 
     def trimmed(self, price: float, strength: float) -> "Ladder":
-        """The ladder with the subtrees gone, at this price, that barely pay and lead to only one label."""
+        """The ladder without the subtrees, at this price, that have one label and few rows or little gain."""
         tree, splits = self.tree, self.until > price
         label = tree.decide(shrunk_values(tree, np.array([strength]))[0])
         differs = np.append(False, splits[tree.parent[1:]] & (label[1:] != label[tree.parent[1:]]))
         decides = sum_up(tree, differs.astype(np.int64)) > differs
+        slight = (self.until < _IDLE_PRICE * price) | (tree.weight <= 2 * strength)
         # With a rare class no split may change the label, and then the probabilities are all there is.
-        idle = splits & ~decides & (self.until < _IDLE_PRICE * price) & decides[0]
+        idle = splits & ~decides & slight & decides[0]
         return Ladder(tree, np.where(idle, price, self.until))
 
     def at(self, price: float) -> Tree:

@@ -208,9 +208,9 @@ class Kernel(Generic[Parameters, Result]):
             return self.interpreted
         if self.compiled is None:
             with Kernel.lock:
-                self._steps += steps
                 if _in_short_job.get() and mode != "always" and not Kernel.load_at_once:
                     return self.interpreted
+                self._steps += steps
                 if mode == "always":
                     self._build(compiling=True)
                 elif self._steps > _WORTH_COMPILING:
@@ -234,13 +234,15 @@ kernel = Kernel
 
 
 @contextmanager
-def short_job() -> Iterator[None]:
-    """Mark many calls as one job, too short to stop midway for Numba. Its steps count toward the next."""
+def short_job(main: Kernel[..., Any], steps: float) -> Iterator[None]:
+    """Many calls as one job, too short to stop midway for Numba. Its steps count toward the next job."""
+    main.ready(0)
     token = _in_short_job.set(True)
     try:
         yield
     finally:
         _in_short_job.reset(token)
+        main._steps += steps
 
 
 def prefer_compiled() -> None:
