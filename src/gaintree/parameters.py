@@ -98,7 +98,7 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
         "a number of at least 0, 'cv' or '1se'",
     ),
     "cv_folds": (lambda v: is_whole(v) and v >= 2, "a whole number of at least 2"),
-    "effort": (lambda v: is_number(v) and v > 0, "a number above 0"),
+    "effort": (lambda v: is_number(v) and 0 < v <= 100, "a number above 0 and at most 100"),
 }
 
 

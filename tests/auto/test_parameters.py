@@ -150,3 +150,8 @@ def test_under_a_limit_the_curve_shows_the_errors_of_trees_that_small():
     curve = learn(noisy_table(8, 5000, 0), Recipe("auto", max_leaf_nodes=3)).curve
     assert [point.leaves for point in curve.points][-1] == 3
     assert all(point.cv_error > 0.99 * point.train_error for point in curve.points)
+
+
+def test_an_effort_that_would_never_end_is_refused():
+    with pytest.raises(GaintreeError, match="at most 100"):
+        fit(noisy_table(0), effort=1e9)
