@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from gaintree.data.dataset import Columns, Dataset
 from gaintree.kernels import route
-from gaintree.kernels.jit import Cells
-from gaintree.schema import UNSEEN, Schema
+from gaintree.kernels.hops import hops_of
+from gaintree.kernels.jit import Cells, room
+from gaintree.schema import Schema
 from gaintree.threads import in_parallel, thread_count
-from gaintree.tree import MEAN, SPREAD, STAY, VARIANCE, WEIGHT, Floats, Ints, Offsets, Tests, Tree, spans
+from gaintree.tree import MEAN, SPREAD, STAY, VARIANCE, WEIGHT, Floats, Ints, Offsets, Tests, Tree
 
 _ROWS_A_CALL = 1 << 15
 _PIECES_A_CALL = 1 << 17
-_WIDE_TABLE_BYTES = 1 << 23
 _hops: WeakKeyDictionary[Tree, route.Hops] = WeakKeyDictionary()
 _routes: WeakKeyDictionary[Tree, route.Routes] = WeakKeyDictionary()
 
@@ -43,36 +43,6 @@ def routes_of(tree: Tree) -> route.Routes:
     return routes
 
 
-def _hops_of(tree: Tree) -> route.Hops:
-    if (hops := _hops.get(tree)) is not None:
-        return hops
-    tests, inner = tree.tests, (~tree.is_leaf).nonzero()[0]
-    n_levels = np.array([len(column.levels) for column in tree.schema.columns])[tests.column[inner]]
-    by_level = n_levels > 0
-    # A table holds bytes. Wide ones go to the nodes nearest the root, as far as a budget allows.
-    affordable = (n_levels.cumsum() < _WIDE_TABLE_BYTES) & (tree.n_children[inner] < route.ASK)
-    tabled = by_level & ((n_levels < route.ASK) | affordable) & np.isnan(tests.threshold[inner])
-    links = np.zeros((tree.n_nodes + 1, route.LINK), np.int32)
-    # A leaf reads the root's column and takes branch 0 in the root's manner, which the processor foresees.
-    links[:, route.COLUMN], links[:, route.FIRST_CHILD] = tests.column[0], np.arange(tree.n_nodes + 1)
-    links[:, route.TABLE] = 0 if tabled[0] else route.BY_THRESHOLD
-    links[inner, route.COLUMN], links[inner, route.FIRST_CHILD] = tests.column[inner], tree.first_child[inner]
-    links[inner, route.TABLE] = np.where(by_level, route.NO_TABLE, route.BY_THRESHOLD)
-    links[inner, route.IS_INNER] = 1
-    tables = np.zeros(n_levels[0] - UNSEEN, np.uint8)
-    if len(nodes := inner[tabled]):
-        lengths, listed = n_levels[tabled] - UNSEEN, np.diff(tests.level_start)[nodes]
-        starts = links[nodes, route.TABLE] = len(tables) + lengths.cumsum() - lengths
-        plain = (tree.missing[nodes] >= 0) & (np.diff(tree.surrogate_start)[nodes] == 0) & (not tree.multiway)
-        unlisted = np.where(plain, tree.missing[nodes], route.ASK).astype(np.uint8)
-        tables = np.append(tables, unlisted.repeat(lengths))
-        entries = spans(tests.level_start[nodes], listed)[0]
-        tables[starts.repeat(listed) + tests.level_code[entries] - UNSEEN] = tests.level_branch[entries]
-    threshold = np.append(np.where(tree.is_leaf, np.inf, tests.threshold), np.inf)
-    hops = _hops[tree] = route.Hops(links=links, threshold=threshold, tables=tables)
-    return hops
-
-
 def first_answers(tests: Tests, schema: Schema, cells: Cells, rows: Ints) -> Ints:
     """For each of `rows`, the branch from the first of some two-way tests that can give one, or STAY."""
     branches = np.full(len(rows), STAY, np.int32)
@@ -88,7 +58,7 @@ def first_answers(tests: Tests, schema: Schema, cells: Cells, rows: Ints) -> Int
             share=np.ones(1),
             surrogate_start=np.array([0, len(tests.column) - 1]),
         )
-        batch = route.Batch(active=rows.astype(np.int64), node=np.zeros(0, np.int64))
+        batch = route.Batch(values=room(0), active=np.ascontiguousarray(rows), node=room(0))
         route.ask_in_turn.ready(2 * len(rows))(
             routes, route.Rows(cells=cells, ends=branches), batch, len(rows)
         )
@@ -99,12 +69,14 @@ def _descend(tree: Tree, columns: Columns, n_rows: int, n_jobs: int | None) -> t
     """Each row's deepest whole node, and whether any row is spread from there."""
     if tree.n_nodes == 1:
         return np.zeros(n_rows, np.int32), False
-    routes, hops = routes_of(tree), _hops_of(tree)
+    routes, hops = routes_of(tree), _hops.get(tree) or _hops.setdefault(tree, hops_of(tree))
     rows = route.Rows(cells=Cells(columns), ends=np.empty(n_rows, np.int32))
     descend = route.descend.ready(n_rows * tree.n_nodes.bit_length())
 
     def run(start: int) -> int:
-        batch = route.Batch(active=np.empty(route.BATCH, np.int64), node=np.empty(route.BATCH, np.int64))
+        batch = route.Batch(
+            values=room(hops.n_staged * route.BATCH), active=room(route.BATCH), node=room(route.BATCH)
+        )
         return descend(routes, hops, rows, batch, start, min(start + _ROWS_A_CALL, n_rows))
 
     threads = thread_count(n_jobs) if n_rows > _ROWS_A_CALL else 1

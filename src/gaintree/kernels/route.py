@@ -1,14 +1,15 @@
 """Sending rows down a tree. This is the rule that `conditions` puts into words."""
 
-from gaintree.kernels.jit import Bytes, Cells, cell, jitable, kernel, struct
+from gaintree.kernels.jit import Bytes, Cells, cell, jitable, kernel, struct, tail
 from gaintree.schema import UNSEEN
 from gaintree.tree import SPREAD, STAY, Flags, Floats, Ints, Offsets
 
 UNDECIDED = -3
-BATCH = 64
+BATCH = 256
 
-COLUMN, FIRST_CHILD, TABLE, IS_INNER, LINK = range(5)
-BY_THRESHOLD, NO_TABLE = -1, -2  # in place of a TABLE
+# A node's four numbers in `Hops.links`. The first two hold a float: its threshold, or its table's start.
+FIRST_CHILD, PLACE, LINK = range(2, 5)
+BY_TABLE = -(1 << 31)  # a bit of PLACE
 ASK = 255
 
 
@@ -53,17 +54,29 @@ class Pieces:
 
 @struct
 class Hops:
-    """The commonest answers of `branch_of`, laid out for speed. A leaf hops to itself."""
+    """The commonest answers of `branch_of`, laid out for speed.
 
-    links: Ints  # [node, (COLUMN, FIRST_CHILD, TABLE, IS_INNER)]
-    threshold: Floats
-    tables: Bytes  # from a node's TABLE on, a branch or ASK for each code from UNSEEN up
+    A leaf hops to itself, and so does a spare one past the tree's nodes.
+    """
+
+    n_staged: int
+    staged: Ints  # the columns that are asked often enough to be copied out for a batch of rows
+    links: Ints  # PLACE is where the node's column starts in `Batch.values`
+    floats: Floats  # the same memory
+    tables: Bytes  # a branch or ASK for each code from UNSEEN up; a table that starts at -1 always asks
 
 
 @struct
 class Batch:
-    active: Offsets
-    node: Offsets
+    values: Floats  # [staged column, row]
+    active: Ints
+    node: Ints
+
+
+@jitable
+def copy_cells(cells: Cells, column: int, first: int, count: int, values: Floats) -> None:
+    for i in range(count):
+        values[i] = cell(cells, column, first + i)
 
 
 @jitable
@@ -107,38 +120,39 @@ def descend(routes: Routes, hops: Hops, rows: Rows, batch: Batch, start: int, st
 
     A batch of rows goes down together, a level at a time, so that their memory reads overlap.
     """
-    cells, ends, active, at = rows.cells, rows.ends, batch.active, batch.node
-    links, threshold, tables = hops.links, hops.threshold, hops.tables
-    n_spread = n_active = 0
-    while n_active or start < stop:
-        while n_active < BATCH and start < stop:
-            active[n_active], at[n_active] = start, 0
-            n_active += 1
-            start += 1
-        for _ in range(4):
-            for i in range(n_active):
-                node = at[i]
-                value = cell(cells, links[LINK * node + COLUMN], active[i])
-                table, branch = links[LINK * node + TABLE], int(value > threshold[node])
-                if table != BY_THRESHOLD or value != value:
-                    branch = tables[table + int(value) - UNSEEN] if table >= 0 else ASK
-                    if branch == ASK:
-                        inner = links[LINK * node + IS_INNER]
-                        branch = branch_of(routes, cells, node, active[i]) if inner else 0
-                        if branch < 0:
-                            # The row ends here. It waits at a spare leaf, one past the tree's nodes.
-                            n_spread += branch == SPREAD
-                            ends[active[i]], at[i] = node, routes.n_nodes
-                            continue
-                at[i] = links[LINK * node + FIRST_CHILD] + branch
-        kept = 0
+    cells, values, active, at = rows.cells, batch.values, batch.active, batch.node
+    links, floats, tables, n_nodes, n_spread = hops.links, hops.floats, hops.tables, routes.n_nodes, 0
+    for first in range(start, stop, BATCH):
+        n_active, ends = min(BATCH, stop - first), tail(rows.ends, first)
+        for index in range(hops.n_staged):
+            copy_cells(cells, hops.staged[index], first, n_active, tail(values, index * BATCH))
         for i in range(n_active):
-            row, node = active[i], at[i]
-            if node < routes.n_nodes:
-                ends[row] = node
-            active[kept], at[kept] = row, node
-            kept += links[LINK * node + IS_INNER]
-        n_active = kept
+            active[i], at[i] = i, 0
+        while n_active:
+            for _ in range(4):
+                for i in range(n_active):
+                    node = at[i]
+                    place, number = links[LINK * node + PLACE], floats[2 * node]
+                    value = values[(place & ~BY_TABLE) + active[i]]
+                    branch = int(value > number)
+                    if place < 0 or value != value:
+                        branch = tables[int(number + value) - UNSEEN] if place < 0 and number >= 0 else ASK
+                        if branch == ASK:
+                            is_leaf = links[LINK * node + FIRST_CHILD] == node
+                            branch = 0 if is_leaf else branch_of(routes, cells, node, first + active[i])
+                            if branch < 0:  # the row ends here, and waits at the spare leaf
+                                n_spread += branch == SPREAD
+                                ends[active[i]], at[i] = node, n_nodes
+                                continue
+                    at[i] = links[LINK * node + FIRST_CHILD] + branch
+            kept = 0
+            for i in range(n_active):
+                row, node = active[i], at[i]
+                if node < n_nodes:
+                    ends[row] = node
+                active[kept], at[kept] = row, node
+                kept += links[LINK * node + FIRST_CHILD] != node
+            n_active = kept
     return n_spread
 
 
