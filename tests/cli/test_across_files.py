@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 import xlsxwriter
 import xlwt
-from file_tables import WATERMELON3, read_with_notes, save
+from file_tables import TENNIS, WATERMELON3, read_with_notes, save
 
 from gaintree import CARTClassifier, GaintreeNote, load, read_table
 
@@ -204,3 +204,25 @@ def test_python_is_told_of_the_commands_missing_values(gaintree):
     gaintree("fit", "t.csv", "-a", "cart", "--na-values", "-999", "-o", "model.json")
     with pytest.warns(GaintreeNote, match=r"na_values=\['-999'\]"):
         load("model.json")
+
+
+def test_numbered_days_identify_rows(gaintree):
+    days = ["Day", *(f"D{number}" for number in range(1, 15))]
+    save(Path("t.csv"), [[day, *row] for day, row in zip(days, TENNIS, strict=True)])
+    outcome = gaintree("fit", "t.csv", "-a", "id3")
+    assert "Day (identifier)" in outcome.err
+    assert outcome.out == gaintree("fit", save(Path("clean.csv"), TENNIS), "-a", "id3").out
+
+
+def test_a_criterion_among_several_algorithms(gaintree):
+    outcome = gaintree("evaluate", save(Path("t.csv"), TENNIS), "-a", "c45,cart", "--criterion", "entropy")
+    assert "C4.5" in outcome.out
+
+
+def test_columns_of_bytes(gaintree):
+    keys = [bytes([255, number]) for number in range(4)]
+    pl.DataFrame({"uuid": keys, "x": [b"u", b"v"] * 2, "y": ["a", "b"] * 2}).write_parquet("t.parquet")
+    outcome = gaintree("fit", "t.parquet", "-a", "id3", "-o", "model.json")
+    assert "uuid (identifier)" in outcome.err
+    assert "x = u: a" in outcome.out
+    assert gaintree("predict", "model.json", "t.parquet").column("prediction") == ["a", "b"] * 2

@@ -316,7 +316,7 @@ def test_identifiers_are_left_out_with_a_note(name, values):
         ("index", [1.51, 1.52, 1.53]),
         ("index", [None, 1.52, 1.53]),
         ("income", list(range(500))),
-        ("day", [f"D{day}" for day in range(14)]),
+        ("day", [f"D{day}" for day in range(0, 28, 2)]),
         ("born", [date(2000, 1, 1) + timedelta(day) for day in range(100)]),
     ],
 )

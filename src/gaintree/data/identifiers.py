@@ -10,6 +10,8 @@ from gaintree.schema import Kind
 # Text is an identifier, whatever its name, when this many cells are filled and this part of them differ.
 _ENOUGH_TO_TELL = 30
 _NEARLY_ALL = 0.9
+# Fewer will do if they are numbered, as the days D1 to D14 are in Mitchell's table.
+_ENOUGH_IF_NUMBERED = 10
 
 _NAMES = re.compile(
     r"""
@@ -35,7 +37,7 @@ def is_identifier(name: str, cells: Cells) -> bool:
         if not named or cells.kind is not Kind.NUMERIC:
             return False
         cells = from_numbers(cells)
-    if cells.ordered or (not named and len(cells.values) < _NEARLY_ALL * _ENOUGH_TO_TELL):
+    if cells.ordered or (not named and len(cells.values) < _ENOUGH_IF_NUMBERED):
         return False
     counts = cells.counts()
     if 2 * (counts == 1).sum() < (counts > 0).sum() - 2:  # the usual case, with no loop over the values
@@ -51,8 +53,20 @@ def is_identifier(name: str, cells: Cells) -> bool:
         return all(
             _is_text(value) or (is_number_type(type(value)) and value % 1 == 0) for value, _ in occurring
         )
+    if _ENOUGH_IF_NUMBERED <= filled == len(occurring) < _ENOUGH_TO_TELL:
+        return _are_numbered([value for value, _ in occurring])
     nearly_all_distinct = filled >= _ENOUGH_TO_TELL and len(occurring) >= _NEARLY_ALL * filled
     return nearly_all_distinct and all(_is_text(value) for value, _ in occurring)
+
+
+def _are_numbered(values: list[object]) -> bool:
+    """One word, followed by numbers that run on without a gap."""
+    found = [
+        re.fullmatch(r"(\D*[^\W\d]\D*)([0-9]{1,9})", value) for value in values if isinstance(value, str)
+    ]
+    numbers = {int(match[2]) for match in found if match}
+    words = {match[1] for match in found if match}
+    return len(words) == 1 and len(values) == len(numbers) == max(numbers) - min(numbers) + 1
 
 
 def _is_text(value: object) -> bool:

@@ -208,3 +208,24 @@ def test_floats_are_read_exactly(tmp_path_factory, values, mark):
     table, _ = read_with_notes(save(tmp_path_factory.getbasetemp() / "floats.csv", as_text(rows, ";")))
     assert table["x"].dtype == pl.Float64
     assert table["x"].to_list() == values
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["2024-01", "2024-12"], ["2024-01-01", "2024-12-01"]),
+        (["2024年1月", "2024年12月"], ["2024-01-01", "2024-12-01"]),
+        (["Jan 2024", "December 2024"], ["2024-01-01", "2024-12-01"]),
+        (["2009-10", "2011-12", "2012-13"], ["2009-10", "2011-12", "2012-13"]),
+        (["2024/1/1 上午10:00", "2024/1/2 下午3:00:05"], ["2024-01-01 10:00:00", "2024-01-02 15:00:05"]),
+        (
+            ["2024年1月1日 10时30分", "2024年1月2日 9时05分07秒"],
+            ["2024-01-01 10:30:00", "2024-01-02 09:05:07"],
+        ),
+        (["31JAN2024:10:00:00", "01FEB2024:23:59:00"], ["2024-01-31 10:00:00", "2024-02-01 23:59:00"]),
+        ([" $1,200.50 ", " $-   ", " $   (30.00)"], ["1200.5", "0.0", "-30.0"]),
+    ],
+)
+def test_months_times_and_accounts(tmp_path, cells, expected):
+    table, _ = read_with_notes(save(tmp_path / "t.csv", [["x", "y"], *([cell, "a"] for cell in cells)]))
+    assert list(map(str, table["x"])) == expected

@@ -273,3 +273,18 @@ def test_any_file_gives_a_table_or_a_clear_error(tmp_path_factory, pieces):
         assert str(error).endswith((".", ")"))
     else:
         assert table.height <= len(pieces)
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "编号,外观,,,,好瓜\n,色泽,根蒂,纹理,密度,\n",
+        "编号,外观,,其他,,好瓜\n编号,色泽,根蒂,纹理,密度,好瓜\n",
+        "西瓜,,,,,\n编号,外观,,纹理,密度,好瓜\n,色泽,根蒂,,,\n",
+        "编号,色泽,根蒂,纹理,密度,好瓜\n---,---,---,---,---:,---\n",
+    ],
+)
+def test_a_header_of_two_rows(tmp_path, header):
+    table = read_table(save(tmp_path / "t.csv", header + "1,青,蜷,清,0.5,是\n2,黑,硬,糊,0.7,否\n" * 2))
+    assert table.columns == ["编号", "色泽", "根蒂", "纹理", "密度", "好瓜"]
+    assert table["密度"].to_list() == [0.5, 0.7] * 2

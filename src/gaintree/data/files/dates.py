@@ -10,9 +10,10 @@ _MONTH = rf"({'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember
 _DAY = r"(\d\d?)(?:st|nd|rd|th|\.)?"
 _YEAR = r"(\d{4}|\d\d)\b"
 _WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? "
+_WHOLE_MONTH = r"^((?:19|20)\d\d)(?:[-/](\d\d)|年(\d\d?)月)$"
 
 # Worth trying as dates.
-SHAPE = rf"(?i)\d[-/.年] ?\d\d?[-/.月] ?\d|{_MONTH}[-/ ]*\d"
+SHAPE = rf"(?i)\d[-/.年] ?\d\d?[-/.月] ?\d|{_MONTH}[-/ ]*\d|{_WHOLE_MONTH}"
 # Dates whose first two numbers could be either day or month. With points, 1.2.10 is a version.
 _SHORT = r"^(?:(\d\d?)[-/](\d\d?)[-/](\d{4}|\d\d)|(\d\d?)\. ?(\d\d?)\. ?(\d{4})|(\d\d)\.(\d\d)\.(\d\d))\b"
 _FIRST, _SECOND, _THIRD = "${1}${4}${7}", "${2}${5}${8}", "${3}${6}${9}"
@@ -47,13 +48,19 @@ class DateStyle:
             .str.replace(r"^(\d\d?:\d\d)", "1899-12-31 ${1}")  # the day of a workbook's bare times
             .str.replace(_SHORT, _REORDERED[self.order])
             .str.replace(r"^(\d{4})[/.年] ?(\d\d?)[/.月] ?(\d\d?)[日号]?", "${1}-${2}-${3}")
+            .str.replace(_WHOLE_MONTH, "${1}-${2}${3}-1")
+            .str.replace(rf"^{_MONTH}[-/, ]*(\d{{4}})$", "${2}-${1}-1")
             .str.replace(r"^(\d{4})(\d\d)(\d\d)$", "${1}-${2}-${3}")
             .str.replace(rf"^{_DAY}[-/ ]?{_MONTH}[-/, ]*{_YEAR}", "${3}-${2}-${1}")
             .str.replace(rf"^{_MONTH}[-/ ]?{_DAY}[-/, ]+{_YEAR}", "${3}-${1}-${2}")
             .str.replace_many(list(_MONTHS), [str(month) for month in range(1, 13)])
             .str.replace(r"^([0-4]\d-)", "20${1}")
             .str.replace(r"^([5-9]\d-)", "19${1}")
-            .str.replace(r"(\d)(?:t|,? +)(\d\d?:)", "${1} ${2}")
+            .str.replace(r"(\d)[时点](\d\d?)分(\d\d?)秒$", "${1}:${2}:${3}")
+            .str.replace(r"(\d)[时点](\d\d?)分$", "${1}:${2}")
+            .str.replace(r" ?上午 ?([\d:]+)$", " ${1}am")
+            .str.replace(r" ?下午 ?([\d:]+)$", " ${1}pm")
+            .str.replace(r"^([\d-]+)(?:t|:|,? +)(\d\d?:)", "${1} ${2}")
             .str.replace(r" ?(?:z|utc|gmt)$", "+00")
             .str.replace(r" ([ap]m|[-+][\d:]+)$", "${1}")
         )
@@ -70,6 +77,12 @@ def _in_range(moments: pl.Series) -> pl.Series:
     """`%Y` also takes the 01 of 01-02-03 for a year."""
     odd = ~moments.is_between(datetime(1000, 1, 1), datetime.max)
     return moments.scatter(odd.arg_true(), None) if odd.any() else moments
+
+
+def are_seasons(sample: pl.Series) -> bool:
+    """Such as 2009-10 and 2010/11, which are pairs of years and no months."""
+    years = sample.str.extract_groups(r"^\d\d(\d\d)[-/](\d\d)$").struct.unnest().cast(pl.Int64, strict=False)
+    return bool(((years.to_series(0) + 1) % 100 == years.to_series(1)).fill_null(False).all())
 
 
 def iso_format(sample: pl.Series) -> str | None:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import islice, pairwise, zip_longest
 
 from gaintree.data.files.words import GAP_WORDS, GAPS, PADDING, name_key, tidy_name
 from gaintree.data.limits import MAX_COLUMNS
@@ -55,7 +55,27 @@ def find_header(
                 "Pass --no-header, and --target with the number of the column to predict if it is not the "
                 "last. If that row does hold the names, pass --header. (In Python: header=False or True.)"
             )
+    for top in position, position - 1, position - 2:  # neither of two such rows need look full
+        if _spans_two_rows(rows, top):
+            pairs = zip_longest(head[top], head[top + 1], fillvalue="")
+            return headed(top + 1, [lower if lower.strip(PADDING) else upper for upper, lower in pairs])
     return headed(position, head[position])
+
+
+def _spans_two_rows(rows: dict[int, list[str]], top: int) -> bool:
+    """Whether groups of columns are named in one row and their members in the next, beside lone columns."""
+    if top not in rows or top + 1 not in rows or sum(map(bool, rows[top])) < 2:
+        return False
+    body = [row for at, row in rows.items() if at > top + 1]
+    has_member = has_lone = False
+    for at, (upper, lower) in enumerate(zip_longest(rows[top], rows[top + 1], fillvalue="")):
+        below = _known(body, at)
+        if lower and (_FIGURE.fullmatch(lower) or lower in below or not _known([[lower]], 0)):
+            return False
+        if 2 * len(below) > len(body):
+            has_member |= bool(at and lower and not upper)
+            has_lone |= bool(upper) and lower in ("", upper)
+    return has_member and has_lone
 
 
 def headed(position: int, headings: Row) -> Header:

@@ -60,9 +60,14 @@ class ColumnReader:
     def cells(self, name: str) -> pl.Series:
         # Polars would take a name such as ^a$ for a pattern.
         cells = self.table.cells.get_column(name).alias("")
-        if cells.dtype.is_nested() or cells.dtype == pl.Binary:
+        if cells.dtype == pl.Binary:  # a UUID, or text from a writer that does not mark it as such
+            try:
+                return cells.cast(pl.String)
+            except pl.exceptions.PolarsError:
+                return cells.bin.encode("hex")
+        if cells.dtype.is_nested():
             raise GaintreeError(
-                f"The column {name!r} holds lists, records or bytes. Flatten it, or pass --ignore {name!r}."
+                f"The column {name!r} holds lists or records. Flatten it, or pass --ignore {name!r}."
             )
         return cells.cast(pl.String) if cells.dtype == pl.Null else cells
 
@@ -164,6 +169,8 @@ class ColumnReader:
         if distinct.str.contains(r"^\d+-$").all():  # bands such as 50- and 55-, not negative numbers
             return None
         looks_dated = 2 * distinct.str.contains(dates.SHAPE).sum() >= len(distinct)
+        if looks_dated and dates.are_seasons(distinct):
+            return None
         if looks_dated and any(_reads_most(DateStyle(order), distinct) for order in ("dmy", "mdy", "ymd")):
             return self._date_style(name, distinct)
         style = self._number_style(name, distinct)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import polars as pl
 
 _CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CNY|RMB|JPY|CHF|元"
-_SIGN_BEFORE = rf"^([-+(]?) ?(?:{_CURRENCY}) ?"
+_SIGN_BEFORE = rf"^([-+(]?) ?(?:{_CURRENCY}) *"
+_ACCOUNTING_ZERO = r"^\p{Sc} *-\?*$|^-\?* *\p{Sc}$"
 _SIGN_AFTER = rf" ?(?:%|{_CURRENCY})([-)]?)$"
 _UNIT = r"\d( ?[\p{L}°][\p{L}°/]{0,11}[23]?)$"
 
@@ -45,6 +46,7 @@ class NumberStyle:
             .str.normalize("NFKC")
             .str.strip_suffix(self.unit)
             .str.replace_many(["−", "–", "∞"], ["-", "-", "inf"])
+            .str.replace(_ACCOUNTING_ZERO, "0")
             .str.replace(_SIGN_BEFORE, "${1}")
             .str.replace(_SIGN_AFTER, "${1}")
             .str.replace(r"^\((.+)\)$|^(.+)-$", "-${1}${2}")

@@ -84,7 +84,15 @@ def without_rows(table: RawTable, positions: pl.Series) -> RawTable:
 
 def without_margins(table: RawTable) -> RawTable:
     """The table less what surrounds it on a sheet: spare columns, repeated headers, totals and footnotes."""
-    return _without_totals(_without_footnotes(_without_repeated_headers(_without_spare_columns(table))))
+    table = _without_repeated_headers(_without_spare_columns(_without_underline(table)))
+    return _without_totals(_without_footnotes(table))
+
+
+def _without_underline(table: RawTable) -> RawTable:
+    """Markdown and database consoles rule a line under the header."""
+    first = _filled(table.cells.row(0)) if table.cells.height else []
+    is_line = first and "---" in "".join(first) and not "".join(first).strip("-+: ")
+    return without_rows(table, pl.Series([0], dtype=pl.UInt32)) if is_line else table
 
 
 def _without_spare_columns(table: RawTable) -> RawTable:

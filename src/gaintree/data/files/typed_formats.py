@@ -24,6 +24,11 @@ def reading_parquet(source: Source) -> Iterator[None]:
     try:
         yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        if "_interval" in str(error):
+            raise GaintreeError(
+                f"{source.name} has a column of the type INTERVAL, which cannot be read. "
+                "Export it as a number of days or seconds."
+            ) from None
         raise _damaged(source, "Parquet", error) from None
 
 
