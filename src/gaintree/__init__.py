@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 from gaintree.errors import GaintreeError, GaintreeNote
 
 if TYPE_CHECKING:
-    from gaintree.data.read import read_table
     from gaintree.estimators.auto import AutoTreeClassifier, AutoTreeRegressor
     from gaintree.estimators.cart import CARTClassifier, CARTRegressor
     from gaintree.estimators.evaluate import evaluate
     from gaintree.estimators.from_sklearn import from_sklearn
     from gaintree.estimators.loading import load
     from gaintree.estimators.multiway import C45Classifier, ID3Classifier
+    from gaintree.files.read import read_table
     from gaintree.textbook import (
         entropy,
         gain_ratio,
@@ -51,7 +51,7 @@ __all__ = [
 
 # Each name is imported at its first use, so that `import gaintree` loads no library.
 _HOMES = {
-    "data.read": ("read_table",),
+    "files.read": ("read_table",),
     "estimators.auto": ("AutoTreeClassifier", "AutoTreeRegressor"),
     "estimators.cart": ("CARTClassifier", "CARTRegressor"),
     "estimators.evaluate": ("evaluate",),

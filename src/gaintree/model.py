@@ -302,7 +302,7 @@ class TreeMethods:
         sample_weight: Any = None,
     ) -> None:
         """Write a one-file HTML report from the training rows X and y. `folds=0` skips cross-validation."""
-        from gaintree.data.atomic import write_atomically
+        from gaintree.files.atomic import write_atomically
         from gaintree.render.report import report_html
 
         data = self._training_rows(X, y, sample_weight)

@@ -155,6 +155,6 @@ def test_typed_files_keep_their_types(fit, gaintree, tmp_path):
 def test_a_table_too_large_for_a_sheet_is_refused(fit, predict, tmp_path, monkeypatch):
     fit("x,y\n1,a\n2,b\n")
     assert "32,767" in predict([["x", "note"], [1, "n" * 40_000]], "-o", "out.xlsx", status=2).err
-    monkeypatch.setattr("gaintree.data.write.MAX_SHEET_ROWS", 3)
+    monkeypatch.setattr("gaintree.files.write.MAX_SHEET_ROWS", 3)
     assert ".parquet" in predict("x\n1\n2\n3\n", "-o", "out.xlsx", status=2).err
     assert not (tmp_path / "out.xlsx").exists()

@@ -10,7 +10,7 @@ from file_tables import TENNIS, WATERMELON, as_text, save
 
 from gaintree import progress
 from gaintree.cli import console
-from gaintree.data.atomic import replacing, write_atomically
+from gaintree.files.atomic import replacing, write_atomically
 
 COMMAND = [sys.executable, "-m", "gaintree"]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals, links or limits")

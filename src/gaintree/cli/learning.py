@@ -44,9 +44,9 @@ def demo(
 ) -> None:
     """See a tree learnt from a textbook's table."""
     from gaintree import datasets
-    from gaintree.data.files.options import ReadOptions
-    from gaintree.data.read import read_cells
-    from gaintree.data.write import write_table
+    from gaintree.files.options import ReadOptions
+    from gaintree.files.read import read_cells
+    from gaintree.files.write import write_table
 
     path = str(datasets.path(name))
     check_outputs([save_data, plot, report], [path], tables=True)

@@ -100,7 +100,7 @@ def rules(
     else:
         document = written.simplified_rules(fitted.tree, training_rows(simplify, fitted, file, target), lang)
     if as_table and output is not None:
-        from gaintree.data.write import write_table
+        from gaintree.files.write import write_table
 
         write_table(document.to_frame(), output)
         wrote(output)

@@ -9,9 +9,9 @@ from gaintree.cli import console
 
 if TYPE_CHECKING:
     from gaintree.data.dataset import Dataset
-    from gaintree.data.files.options import ReadOptions
-    from gaintree.data.read_for_model import NewRows
-    from gaintree.data.read_training import Roles, TrainingFile
+    from gaintree.files.for_model import NewRows
+    from gaintree.files.for_training import Roles, TrainingFile
+    from gaintree.files.options import ReadOptions
     from gaintree.fitted import FileHabits, Fitted
     from gaintree.schema import Schema
 
@@ -50,20 +50,20 @@ class FileOptions:
     date_order: Annotated[Literal["dmy", "mdy", "ymd"] | None, Option(help="How to read 01/02/03.")] = None
 
     def reading(self) -> "ReadOptions":
-        from gaintree.data.files.options import ReadOptions
+        from gaintree.files.options import ReadOptions
 
         gaps = [part.strip() for value in self.na_values or () for part in (value, *value.split(","))]
         return ReadOptions(**{**vars(self), "na_values": tuple(dict.fromkeys(gaps))})
 
     def new_rows(self, path: str, fitted: "Fitted") -> "NewRows":
-        from gaintree.data.read_for_model import read_new_rows
+        from gaintree.files.for_model import read_new_rows
 
         rows = read_new_rows(path, fitted.tree.schema, self.reading(), fitted.reading_habits)
         console.tell(rows.summary)
         return rows
 
     def labelled(self, path: str, schema: "Schema", habits: "FileHabits", roles: "Roles") -> "Dataset":
-        from gaintree.data.read_for_model import read_labelled
+        from gaintree.files.for_model import read_labelled
 
         dataset, summary = read_labelled(path, schema, self.reading(), habits, roles)
         console.tell(summary)
@@ -79,7 +79,7 @@ class TargetOptions:
     weight: Annotated[str | None, Option(metavar="COLUMN", help="A column of row weights.")] = None
 
     def roles(self) -> "Roles":
-        from gaintree.data.read_training import Roles
+        from gaintree.files.for_training import Roles
 
         return Roles(self.target, weight=self.weight)
 
@@ -110,7 +110,7 @@ class ColumnOptions(TargetOptions):
     def training(
         self, path: str, file: FileOptions, *, prefer_classes: bool = False, n_jobs: int | None = None
     ) -> "TrainingFile":
-        from gaintree.data.read_training import read_training
+        from gaintree.files.for_training import read_training
 
         training = read_training(path, *self.reading(file), prefer_classes=prefer_classes, n_jobs=n_jobs)
         console.tell(training.summary)

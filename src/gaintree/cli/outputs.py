@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gaintree.cli import console
-from gaintree.data.atomic import write_atomically
 from gaintree.errors import GaintreeError
+from gaintree.files.atomic import write_atomically
 
 if TYPE_CHECKING:
     from gaintree.render.document import Printable

@@ -40,7 +40,7 @@ def predict(
 
     Columns are found by name. The output is CSV: the input's columns, then `prediction`.
     """
-    from gaintree.data.write import check_table_path, csv_pieces, with_columns, write_table
+    from gaintree.files.write import check_table_path, csv_pieces, with_columns, write_table
 
     check_outputs([output], [model, data, simplify], tables=True)
     if output is not None:

@@ -15,7 +15,7 @@ from gaintree.recipe import Recipe
 
 if TYPE_CHECKING:
     from gaintree.data.dataset import Dataset
-    from gaintree.data.read_training import TrainingFile
+    from gaintree.files.for_training import TrainingFile
     from gaintree.fitted import Fitted
 
 DEFAULT_ALGORITHM = "auto"
@@ -192,7 +192,7 @@ def prepare_job(
             )
         algorithms = [name for name in algorithms or [default] if name not in CLASSES_ONLY] or ["cart"]
     if tree.first_split is not None:
-        from gaintree.data.files.options import pick_column
+        from gaintree.files.options import pick_column
 
         tree = replace(tree, first_split=pick_column(tree.first_split, training.names, "--first-split"))
     recipes = _recipes(tree, algorithms or [default])

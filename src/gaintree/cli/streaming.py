@@ -17,9 +17,9 @@ from gaintree.errors import GaintreeError
 if TYPE_CHECKING:
     import polars as pl
 
-    from gaintree.data.read_for_model import NewRows
-    from gaintree.data.read_training import Roles, TrainingFile
     from gaintree.evaluation import Evaluation
+    from gaintree.files.for_model import NewRows
+    from gaintree.files.for_training import Roles, TrainingFile
     from gaintree.fitted import Fitted
     from gaintree.stream.memory import Budget
     from gaintree.stream.parts import File
@@ -160,7 +160,7 @@ def predict_pieces(
     answer: "Callable[[pl.DataFrame], list[pl.Series]]",
     output: str | None,
 ) -> None:
-    from gaintree.data.write import with_columns
+    from gaintree.files.write import with_columns
     from gaintree.stream.new_rows import csv_of_parts, new_rows_by_part, write_parts
 
     pieces.check_outputs(output)
@@ -193,7 +193,7 @@ def evaluate_pieces(pieces: Pieces, fitted: "Fitted", file: FileOptions, roles: 
 
 
 def _tell_read(pieces: Pieces, n_rows: int) -> None:
-    from gaintree.data.files.raw import counted
+    from gaintree.files.raw import counted
 
     files = pieces.files
     where = os.path.basename(files[0].name) if len(files) == 1 else counted(len(files), "file")

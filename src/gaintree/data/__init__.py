@@ -1,1 +1,1 @@
-"""Files and data frames in, encoded columns out."""
+"""In-memory tables, of any library, into the encoded columns that the kernels take."""

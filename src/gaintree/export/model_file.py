@@ -9,11 +9,11 @@ from typing import Any, get_type_hints
 
 import orjson
 
-from gaintree.data.atomic import write_atomically
 from gaintree.errors import GaintreeError, GaintreeNote
 from gaintree.export import soundness
 from gaintree.export.json_tree import read_tree, write_tree
 from gaintree.export.json_values import Damage, Section, write_line, write_value
+from gaintree.files.atomic import write_atomically
 from gaintree.fitted import FileHabits, Fitted, SizeCurve, SizePoint
 from gaintree.recipe import Recipe
 from gaintree.schema import Column, Kind, LeftOut, Level, Schema

@@ -5,9 +5,9 @@ from importlib.util import find_spec
 from numbers import Integral
 from pathlib import Path
 
-from gaintree.data.atomic import write_atomically
 from gaintree.data.dataset import Columns
 from gaintree.errors import GaintreeError
+from gaintree.files.atomic import write_atomically
 from gaintree.render.drawing.cards import Cards
 from gaintree.render.drawing.lettering import FONT_SUFFIXES
 from gaintree.render.drawing.scene import Trail, pieces_of

@@ -13,14 +13,13 @@ import polars as pl
 
 from gaintree import progress
 from gaintree.data.dataset import Dataset
-from gaintree.data.files.convert import Style
-from gaintree.data.files.kinds import ColumnReader
-from gaintree.data.files.numbers import NumberStyle
-from gaintree.data.files.options import ReadOptions, pick_column, pick_columns
-from gaintree.data.files.raw import RawTable, counted
-from gaintree.data.files.words import GAPS, alike_levels, blank_out, is_gap_word, trim, usual_spellings
 from gaintree.data.notes import note
-from gaintree.data.read_training import (
+from gaintree.data.task import is_regression
+from gaintree.files.columns.convert import Style
+from gaintree.files.columns.kinds import ColumnReader
+from gaintree.files.columns.numbers import NumberStyle
+from gaintree.files.columns.words import GAPS, alike_levels, blank_out, is_gap_word, trim, usual_spellings
+from gaintree.files.for_training import (
     Roles,
     TrainingFile,
     lacking_target,
@@ -30,7 +29,8 @@ from gaintree.data.read_training import (
     summary_line,
     target_name,
 )
-from gaintree.data.task import is_regression
+from gaintree.files.options import ReadOptions, pick_column, pick_columns
+from gaintree.files.raw import RawTable, counted
 from gaintree.fitted import FileHabits
 from gaintree.schema import Kind, LeftOut, Level
 from gaintree.stream.parts import File, Part, refuse_other_columns

@@ -11,18 +11,18 @@ from pathlib import Path
 import polars as pl
 
 from gaintree import progress
-from gaintree.data.atomic import replacing
 from gaintree.data.dataset import Dataset
-from gaintree.data.files.dates import DateStyle
-from gaintree.data.files.kinds import ColumnReader
-from gaintree.data.files.numbers import NumberStyle
-from gaintree.data.files.options import ReadOptions
-from gaintree.data.files.raw import RawTable
 from gaintree.data.limits import MAX_SHEET_ROWS
-from gaintree.data.read_for_model import NewRows, read_inputs, read_labelled, read_new_rows
-from gaintree.data.read_training import NoTargetError, Roles
-from gaintree.data.write import SEPARATORS, check_table_path, csv_pieces, is_ascii, write_table
 from gaintree.errors import GaintreeError
+from gaintree.files.atomic import replacing
+from gaintree.files.columns.dates import DateStyle
+from gaintree.files.columns.kinds import ColumnReader
+from gaintree.files.columns.numbers import NumberStyle
+from gaintree.files.for_model import NewRows, read_inputs, read_labelled, read_new_rows
+from gaintree.files.for_training import NoTargetError, Roles
+from gaintree.files.options import ReadOptions
+from gaintree.files.raw import RawTable
+from gaintree.files.write import SEPARATORS, check_table_path, csv_pieces, is_ascii, write_table
 from gaintree.fitted import Fitted
 from gaintree.stream.answering import notes_summed
 from gaintree.stream.memory import Budget

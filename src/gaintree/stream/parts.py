@@ -11,14 +11,14 @@ from typing import IO, Any
 
 import polars as pl
 
-from gaintree.data.files.delimited import read_delimited
-from gaintree.data.files.layout import Layout, sniff_layout
-from gaintree.data.files.options import ReadOptions
-from gaintree.data.files.raw import RawTable, listed, numbered, without_margins
-from gaintree.data.files.source import HEAD_BYTES, Source, decode, explaining, packer_of
-from gaintree.data.files.typed_formats import reading_parquet, typed_table
-from gaintree.data.read import format_of, read_cells
 from gaintree.errors import GaintreeError
+from gaintree.files.formats.delimited import read_delimited
+from gaintree.files.formats.layout import Layout, sniff_layout
+from gaintree.files.formats.source import HEAD_BYTES, Source, decode, explaining, packer_of
+from gaintree.files.formats.typed import reading_parquet, typed_table
+from gaintree.files.options import ReadOptions
+from gaintree.files.raw import RawTable, listed, numbered, without_margins
+from gaintree.files.read import format_of, read_cells
 from gaintree.stream.memory import Budget, size_text
 
 # Rough factors for files whose rows cannot be counted beforehand.

@@ -6,9 +6,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise, zip_longest
 
-from gaintree.data.files.words import GAP_WORDS, GAPS, PADDING, name_key, tidy_name
 from gaintree.data.limits import MAX_COLUMNS
 from gaintree.errors import GaintreeError
+from gaintree.files.columns.words import GAP_WORDS, GAPS, PADDING, name_key, tidy_name
 
 Row = Sequence[str]
 

@@ -6,15 +6,15 @@ from collections.abc import Collection, Iterable, Sequence
 
 import polars as pl
 
-from gaintree.data.files.delimited import read_delimited
-from gaintree.data.files.kinds import ColumnReader
-from gaintree.data.files.options import ReadOptions, pick_columns
-from gaintree.data.files.raw import RawTable, listed, without_margins
-from gaintree.data.files.source import Source, open_source
-from gaintree.data.files.typed_formats import read_arff, read_json, read_parquet
-from gaintree.data.files.words import tidy_name
 from gaintree.data.notes import note
 from gaintree.errors import GaintreeError
+from gaintree.files.columns.kinds import ColumnReader
+from gaintree.files.columns.words import tidy_name
+from gaintree.files.formats.delimited import read_delimited
+from gaintree.files.formats.source import Source, open_source
+from gaintree.files.formats.typed import read_arff, read_json, read_parquet
+from gaintree.files.options import ReadOptions, pick_columns
+from gaintree.files.raw import RawTable, listed, without_margins
 
 FilePath = str | os.PathLike[str]
 Picks = str | int | Iterable[str | int]
@@ -114,7 +114,7 @@ def read_cells(
     if form == "arff":
         return read_arff(source, options)
     if form == "workbook":
-        from gaintree.data.files.workbook import read_workbook
+        from gaintree.files.formats.workbook import read_workbook
 
         table = read_workbook(source, options, expected)
     else:

@@ -5,13 +5,13 @@ from functools import cached_property
 
 import polars as pl
 
-from gaintree.data.files import dates, numbers
-from gaintree.data.files.convert import Style, convert, convert_text, without_gap_numbers
-from gaintree.data.files.dates import DateStyle
-from gaintree.data.files.numbers import NumberStyle
-from gaintree.data.files.options import ReadOptions
-from gaintree.data.files.raw import RawTable, counted, listed
-from gaintree.data.files.words import (
+from gaintree.data.notes import note
+from gaintree.errors import GaintreeError
+from gaintree.files.columns import dates, numbers
+from gaintree.files.columns.convert import Style, convert, convert_text, without_gap_numbers
+from gaintree.files.columns.dates import DateStyle
+from gaintree.files.columns.numbers import NumberStyle
+from gaintree.files.columns.words import (
     GAPS,
     SHEET_ERRORS,
     alike_levels,
@@ -20,8 +20,8 @@ from gaintree.data.files.words import (
     trim,
     usual_spellings,
 )
-from gaintree.data.notes import note
-from gaintree.errors import GaintreeError
+from gaintree.files.options import ReadOptions
+from gaintree.files.raw import RawTable, counted, listed
 from gaintree.fitted import FileHabits
 from gaintree.threads import in_parallel, thread_count
 

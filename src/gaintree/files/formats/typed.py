@@ -7,11 +7,11 @@ from io import BytesIO
 
 import polars as pl
 
-from gaintree.data.files.header import distinct_names
-from gaintree.data.files.options import ReadOptions
-from gaintree.data.files.raw import RawTable, numbered
-from gaintree.data.files.source import Source, decode
 from gaintree.errors import GaintreeError
+from gaintree.files.formats.header import distinct_names
+from gaintree.files.formats.source import Source, decode
+from gaintree.files.options import ReadOptions
+from gaintree.files.raw import RawTable, numbered
 
 
 def read_parquet(source: Source) -> RawTable:

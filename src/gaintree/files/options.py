@@ -4,9 +4,9 @@ import codecs
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from gaintree.data.files.words import name_key
 from gaintree.data.table import no_such_column
 from gaintree.errors import GaintreeError
+from gaintree.files.columns.words import name_key
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}

@@ -8,18 +8,18 @@ import polars as pl
 
 from gaintree.data.dataset import Dataset
 from gaintree.data.encode import encode_labelled
-from gaintree.data.files.kinds import ColumnReader
-from gaintree.data.files.numbers import CODE
-from gaintree.data.files.options import ReadOptions, find_name, pick_column
-from gaintree.data.files.raw import RawTable, counted
-from gaintree.data.files.units import in_units_at_fit
-from gaintree.data.files.words import GAP_WORDS, is_gap_word, match_levels
 from gaintree.data.levels import LevelFinder
 from gaintree.data.notes import note
-from gaintree.data.read import NOT_A_NUMBER, FilePath, read_cells
-from gaintree.data.read_training import Roles, origin, read_weights, with_target
 from gaintree.data.table import no_such_column
 from gaintree.errors import GaintreeError
+from gaintree.files.columns.kinds import ColumnReader
+from gaintree.files.columns.numbers import CODE
+from gaintree.files.columns.units import in_units_at_fit
+from gaintree.files.columns.words import GAP_WORDS, is_gap_word, match_levels
+from gaintree.files.for_training import Roles, origin, read_weights, with_target
+from gaintree.files.options import ReadOptions, find_name, pick_column
+from gaintree.files.raw import RawTable, counted
+from gaintree.files.read import NOT_A_NUMBER, FilePath, read_cells
 from gaintree.fitted import FileHabits
 from gaintree.schema import Column, Kind, Schema
 

@@ -10,10 +10,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from gaintree.data.files.layout import Layout
-from gaintree.data.files.numbers import CODE, TWO_WAY, NumberStyle
-from gaintree.data.files.options import ReadOptions, pick_columns
-from gaintree.data.files.words import GAP_WORDS, GAPS, SHEET_ERRORS
+from gaintree.files.columns.numbers import CODE, TWO_WAY, NumberStyle
+from gaintree.files.columns.words import GAP_WORDS, GAPS, SHEET_ERRORS
+from gaintree.files.formats.layout import Layout
+from gaintree.files.options import ReadOptions, pick_columns
 
 Bytes = NDArray[np.uint8]
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from gaintree.data.files.header import Header
-from gaintree.data.files.words import PADDING
 from gaintree.data.notes import note
+from gaintree.files.columns.words import PADDING
+from gaintree.files.formats.header import Header
 
 _TOTAL = re.compile(r"(?i)(grand )?totals?|sum|summe|gesamt|合 *计|总 *计|合計|總計")
 

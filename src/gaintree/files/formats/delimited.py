@@ -11,14 +11,14 @@ from itertools import islice
 
 import polars as pl
 
-from gaintree.data.files.layout import Layout, csv_reader, sniff_layout
-from gaintree.data.files.options import ReadOptions
-from gaintree.data.files.raw import RawTable, counted, empty_rows, numbered, without_rows
-from gaintree.data.files.scan import PlainNumbers, plain_numbers, scan_cells
-from gaintree.data.files.source import HEAD_BYTES, Source, decode
-from gaintree.data.files.words import PADDING
 from gaintree.data.notes import note
 from gaintree.errors import GaintreeError
+from gaintree.files.columns.words import PADDING
+from gaintree.files.formats.layout import Layout, csv_reader, sniff_layout
+from gaintree.files.formats.scan import PlainNumbers, plain_numbers, scan_cells
+from gaintree.files.formats.source import HEAD_BYTES, Source, decode
+from gaintree.files.options import ReadOptions
+from gaintree.files.raw import RawTable, counted, empty_rows, numbered, without_rows
 
 _Cells = tuple[pl.DataFrame, pl.Series]  # and the rows' numbers
 

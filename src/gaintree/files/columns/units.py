@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from gaintree.data.files.numbers import shifted
 from gaintree.errors import GaintreeError
+from gaintree.files.columns.numbers import shifted
 
 _SYNONYMS = {"元": "¥"}
 

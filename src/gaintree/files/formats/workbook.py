@@ -8,15 +8,15 @@ import fastexcel
 import numpy as np
 import polars as pl
 
-from gaintree.data.files.appearance import Appearance, read_appearance
-from gaintree.data.files.header import HEAD_ROWS, find_header
-from gaintree.data.files.numbers import shifted
-from gaintree.data.files.options import ReadOptions, find_name
-from gaintree.data.files.raw import RawTable, empty_rows, listed, numbered, without_rows
-from gaintree.data.files.source import Source
-from gaintree.data.files.words import name_key
 from gaintree.data.notes import note
 from gaintree.errors import GaintreeError
+from gaintree.files.columns.numbers import shifted
+from gaintree.files.columns.words import name_key
+from gaintree.files.formats.appearance import Appearance, read_appearance
+from gaintree.files.formats.header import HEAD_ROWS, find_header
+from gaintree.files.formats.source import Source
+from gaintree.files.options import ReadOptions, find_name
+from gaintree.files.raw import RawTable, empty_rows, listed, numbered, without_rows
 
 
 def read_workbook(source: Source, options: ReadOptions, expected: Collection[str] = ()) -> RawTable:

@@ -14,13 +14,13 @@ from typing import Any
 import polars as pl
 
 from gaintree import progress
-from gaintree.data.atomic import replacing, write_atomically
-from gaintree.data.files.header import distinct_names
-from gaintree.data.files.numbers import NumberStyle
-from gaintree.data.files.raw import RawTable
 from gaintree.data.limits import MAX_SHEET_CELL, MAX_SHEET_COLUMNS, MAX_SHEET_ROWS
 from gaintree.data.notes import note
 from gaintree.errors import GaintreeError
+from gaintree.files.atomic import replacing, write_atomically
+from gaintree.files.columns.numbers import NumberStyle
+from gaintree.files.formats.header import distinct_names
+from gaintree.files.raw import RawTable
 
 SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t", "": ","}
 _BATCH_CELLS = 1_000_000

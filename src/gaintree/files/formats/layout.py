@@ -8,9 +8,9 @@ from io import StringIO
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from gaintree.data.files.header import HEAD_ROWS, Header, find_header, headed
-from gaintree.data.files.options import ReadOptions
 from gaintree.errors import GaintreeError
+from gaintree.files.formats.header import HEAD_ROWS, Header, find_header, headed
+from gaintree.files.options import ReadOptions
 
 if TYPE_CHECKING:
     from _csv import Reader

@@ -7,16 +7,16 @@ import polars as pl
 
 from gaintree.data.dataset import Dataset
 from gaintree.data.encode import encode_training
-from gaintree.data.files.convert import Style, without_gap_numbers
-from gaintree.data.files.kinds import ColumnReader
-from gaintree.data.files.options import ReadOptions, pick_column, pick_columns
-from gaintree.data.files.raw import RawTable, counted, listed
-from gaintree.data.files.units import usual_size
-from gaintree.data.files.words import GAPS, is_gap_word, trim
 from gaintree.data.notes import note
-from gaintree.data.read import NOT_A_NUMBER, FilePath, read_cells, tell_bare_na, type_columns
 from gaintree.data.task import is_regression
 from gaintree.errors import GaintreeError
+from gaintree.files.columns.convert import Style, without_gap_numbers
+from gaintree.files.columns.kinds import ColumnReader
+from gaintree.files.columns.units import usual_size
+from gaintree.files.columns.words import GAPS, is_gap_word, trim
+from gaintree.files.options import ReadOptions, pick_column, pick_columns
+from gaintree.files.raw import RawTable, counted, listed
+from gaintree.files.read import NOT_A_NUMBER, FilePath, read_cells, tell_bare_na, type_columns
 from gaintree.fitted import FileHabits
 from gaintree.schema import Kind, Schema
 

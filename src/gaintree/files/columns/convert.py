@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from gaintree.data.files.dates import DateStyle
-from gaintree.data.files.numbers import NumberStyle
-from gaintree.data.files.words import blank_out, is_gap_word, tidy, trim
+from gaintree.files.columns.dates import DateStyle
+from gaintree.files.columns.numbers import NumberStyle
+from gaintree.files.columns.words import blank_out, is_gap_word, tidy, trim
 
 Style = NumberStyle | DateStyle
 

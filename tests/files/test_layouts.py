@@ -14,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gaintree import GaintreeError, read_table
-from gaintree.data.files.source import HEAD_BYTES
+from gaintree.files.formats.source import HEAD_BYTES
 
 pytestmark = pytest.mark.filterwarnings("ignore::gaintree.GaintreeNote")
 
@@ -246,7 +246,7 @@ def test_a_wrong_name_suggests_the_nearest(tmp_path):
 def test_limits(tmp_path, monkeypatch):
     with pytest.raises(GaintreeError, match="100,001 columns, and the limit is 100,000"):
         read_table(save(tmp_path / "t.csv", [[f"c{n}" for n in range(100_001)]] * 2))
-    monkeypatch.setattr("gaintree.data.files.source.MAX_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr("gaintree.files.formats.source.MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(GaintreeError, match="unpacks to more than the limit"):
         read_table(save(tmp_path / "t.csv.gz", gzip.compress(b"a,b\n" * 1000)))
 

@@ -1,0 +1,1 @@
+"""From a column of cells, as people write them, to numbers, dates or levels."""
