@@ -25,6 +25,7 @@ RECIPES = {
     "cart balanced": (Recipe("cart", class_weight="balanced"), False),
     "cart surrogate": (Recipe("cart", missing="surrogate"), False),
     "auto": (Recipe("auto", effort=0.25), False),
+    "auto regression": (Recipe("auto", effort=0.25), True),
     "regression": (Recipe("cart"), True),
     "regression surrogate": (Recipe("cart", missing="surrogate"), True),
 }
