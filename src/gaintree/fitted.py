@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from gaintree.recipe import Recipe
-from gaintree.tree import MEAN, Tree
+from gaintree.tree import Tree
 
 
 @dataclass(frozen=True)
@@ -62,5 +62,5 @@ class Fitted:
             for column in np.unique(columns).tolist():
                 sizes[tree.schema.columns[column].name] = float(np.median(thresholds[columns == column]))
         if tree.schema.is_regression:
-            sizes[tree.schema.target] = float(np.median(np.abs(tree.stats[:, MEAN])))
+            sizes[tree.schema.target] = float(np.median(np.abs(tree.value[:, 0])))
         return replace(self.habits, sizes=sizes)
