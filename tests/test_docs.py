@@ -18,6 +18,7 @@ import pytest
 
 DOCS = Path(__file__).parents[1] / "docs"
 PAGES = [
+    *sorted(DOCS.parent.glob("README*.md")),
     *sorted(DOCS.glob("tutorial-*.md")),
     *(DOCS / f"{name}.md" for name in ("explaining", "api", "algorithms", "coming-from")),
 ]

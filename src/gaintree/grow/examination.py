@@ -12,7 +12,7 @@ from gaintree.grow.bench import Bench
 from gaintree.grow.grower import start_job
 from gaintree.grow.preparation import Prepared, is_known
 from gaintree.kernels import search, state
-from gaintree.kernels.criteria import SQUARED_ERROR, impurity_of
+from gaintree.kernels.criteria import impurity_of
 from gaintree.kernels.growth import ASSIGN, CHOOSE, OPEN, SEARCH
 from gaintree.kernels.jit import plain
 from gaintree.tree import Floats
@@ -116,7 +116,7 @@ def examine(
 
 
 def _gain_unit(prepared: Prepared) -> float:
-    return prepared.scale ** (2 if prepared.rules().criterion == SQUARED_ERROR else 1)
+    return prepared.scale * (prepared.scale if prepared.settings.criterion == "squared_error" else 1.0)
 
 
 def _in_own_units(prepared: Prepared, records: Floats) -> tuple[Floats, Floats]:

@@ -11,6 +11,13 @@ def sort_indices(keys: Floats, order: Ints, spare: Ints, count: int) -> None:
 
     Dealing them into buckets by value leaves little for the merge sort that follows.
     """
+    if count <= 12:  # counting the keys before each one has no branch to guess wrong
+        for i in range(count):
+            rank = 0
+            for j in range(count):
+                rank += (keys[j] < keys[i]) | ((keys[j] == keys[i]) & (j < i))
+            order[rank] = i
+        return
     least = most = keys[0]
     for i in range(count):
         least, most = min(least, keys[i]), max(most, keys[i])

@@ -184,8 +184,9 @@ def _is_hopeless(rules: Rules, node: Node, scratch: Scratch, n_groups: int) -> b
         return False
     bound = scratch.whole_cost
     for group in range(n_groups):
-        bound -= cost_of(criterion, rules.logs, tail(scratch.groups, group * (width + 1)), width)
-    if rules.missing == LEARN_SIDE:
+        stats = tail(scratch.groups, group * (width + 1))
+        bound -= cost_of(criterion, rules.logs, stats, width)
+    if rules.missing == LEARN_SIDE and scratch.missing[width] > 0:
         bound -= cost_of(criterion, rules.logs, scratch.missing, width)
     return bound < scratch.bar
 

@@ -117,10 +117,11 @@ def search(
         )
         candidates[column * CANDIDATE + GAIN] = -math.inf
         wanted = node.allowed[column] != 0 and column < last_useful
-        if binned:
-            if position == filled_to:
-                filled_from = position
-                room = bin_start[position] + scratch.histogram_size // stride
+        if binned and (wanted or position < filled_to):
+            if position >= filled_to:
+                filled_from, filled_to = position, position + 1
+                # A node of a few rows is often settled by its first columns, so it sums them one at a time.
+                room = bin_start[position] + scratch.histogram_size // stride if node.size > 4 else 0
                 while filled_to < stop and bin_start[filled_to + 1] <= room:
                     filled_to += 1
                 fill_histogram(rules, source, arena, node, scratch, filled_from, filled_to)
