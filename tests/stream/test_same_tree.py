@@ -163,5 +163,6 @@ def test_auto_sizes_its_tree_on_a_hold_out(estimator, classes):
     assert found.tree_.rows[0] == 4000
     assert found.size_curve_.points[found.size_curve_.chosen].leaves == found.get_n_leaves()
     assert found.get_n_leaves() < 90 or not classes  # the noise in the classes must not be learnt
-    assert found.score(new, "target") > estimator().fit(table, "target").score(new, "target") - 0.05
+    greedy = (CARTClassifier if classes else CARTRegressor)(cp="cv").fit(table, "target")
+    assert found.score(new, "target") > greedy.score(new, "target") - 0.05
     assert 2 < streamed(estimator(max_leaf_nodes=6), table).get_n_leaves() <= 6

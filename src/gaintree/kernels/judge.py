@@ -200,8 +200,9 @@ def judge(rules: Rules, source: Source, node: Node, scratch: Scratch, groups: Gr
         if node.every_column:
             leader, lead = column, best[GAIN]
         floor = lead - MARGIN * tolerance
-        if rules.c45 and not groups.forced:
-            floor = max(floor, best[PENALTY] - MARGIN * tolerance)
+        if rules.c45 and not groups.forced and -math.inf < lead <= best[PENALTY]:
+            # No cut found so far pays C4.5's penalty, which can only rise. Only one that would matters.
+            floor = best[PENALTY] + 0.99 * tolerance
         for group in range(first, stop):
             # A tie goes to the first column and the lowest cut, so what comes later must do better.
             later = column > leader or (column == leader and lead > -math.inf and group > best[HIGH])

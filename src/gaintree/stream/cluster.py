@@ -83,7 +83,7 @@ def connect(address: str, memory_limit: str | float | None, n_jobs: int | None) 
 
 
 def _ignore_interrupts() -> None:
-    """Ctrl-C reaches every process of a terminal. The workers are to be closed in order, with no traceback."""
+    """Ctrl-C reaches every process of a terminal, and the workers are to be closed with no traceback."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
