@@ -226,3 +226,26 @@ def test_columns_of_bytes(gaintree):
     assert "uuid (identifier)" in outcome.err
     assert "x = u: a" in outcome.out
     assert gaintree("predict", "model.json", "t.parquet").column("prediction") == ["a", "b"] * 2
+
+
+def test_one_row_with_the_unit_of_the_fit(gaintree):
+    save(Path("t.csv"), [["age", "y"], *([f"{age}岁", "ab"[age > 30]] for age in range(20, 40))])
+    gaintree("fit", "t.csv", "-a", "cart", "-o", "model.json")
+    assert gaintree("predict", "model.json", save(Path("n.csv"), "age\n35岁\n")).column("prediction") == ["b"]
+
+
+def test_fractions_above_one(gaintree):
+    CARTClassifier().fit({"growth": [1.2, 1.8]}, ["a", "b"]).save("model.json")
+    new = save(Path("t.csv"), "growth\n120%\n180%\n")
+    assert gaintree("predict", "model.json", new).column("prediction") == ["a", "b"]
+
+
+def test_a_letter_is_no_boolean_among_other_levels(gaintree):
+    gaintree("fit", save(Path("t.csv"), "x,y\nM,a\nW,b\n0,c\n"), "-a", "id3", "-o", "model.json")
+    assert "not seen" in gaintree("predict", "model.json", save(Path("n.csv"), "x\nF\n")).err
+
+
+def test_a_first_row_of_new_words_is_no_second_header(gaintree):
+    gaintree("fit", save(Path("t.csv"), "name,y\nann,a\ncy,b\n"), "-a", "id3", "-o", "model.json")
+    new = save(Path("n.csv"), "name,,remark\nann,u,\ncy,v,late\ned,w,early\n")
+    assert gaintree("predict", "model.json", new).column("name") == ["ann", "cy", "ed"]

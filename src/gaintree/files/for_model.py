@@ -153,7 +153,8 @@ def _by_value(
     """Levels that are numbers, dates or booleans, for cells such as 1,000 and 31/01/2024 and 0."""
     if texts.str.contains(CODE).any() and any(isinstance(level, str) for level in column.levels):
         return {}  # this file has kept its leading zeros, so 7 is not 007
-    values: list[object] = [_BOOLEANS.get(text.lower()) for text in strangers]
+    is_boolean = {str(level).lower() for level in column.levels} in ({"true", "false"}, {"0", "1"})
+    values: list[object] = [_BOOLEANS.get(text.lower()) if is_boolean else None for text in strangers]
     with suppress(GaintreeError):  # dates in doubt are no known level
         if style := reader.choose_style(name, texts):
             values = style.fully(strangers).to_list()

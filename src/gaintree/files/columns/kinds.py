@@ -225,7 +225,7 @@ class ColumnReader:
             return NumberStyle(mark, whole=True)
         if self.options.decimal is None and _surely_has_points(sample):
             return NumberStyle()
-        unit = numbers.common_unit(sample)
+        unit = numbers.common_unit(sample, self.usual.units.values())
         marks = (self.options.decimal,) if self.options.decimal else numbers.fitting_marks(sample, unit)
         if len(marks) < 2:
             return NumberStyle(marks[0] if marks else ".", unit)

@@ -1,5 +1,6 @@
 """Numbers as people write them: 1,234.5 and 1.234,5 and (€95) and 15%."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import polars as pl
@@ -75,12 +76,12 @@ def likelier_mark(sample: pl.Series, separator: str | None) -> str:
     return "," if sample.str.contains(",", literal=True).any() != groups else "."
 
 
-def common_unit(sample: pl.Series) -> str:
+def common_unit(sample: pl.Series, known: Collection[str] = ()) -> str:
     """The unit that follows every cell, if there is one and the cells are not labels such as 1A and 2A."""
     units = sample.str.normalize("NFKC").str.extract(_UNIT).unique()
     if len(units) != 1 or (unit := units.item()) is None:
         return ""
-    return unit if unit.startswith((" ", "°")) or sample.n_unique() > 10 else ""
+    return unit if unit.startswith((" ", "°")) or unit in known or sample.n_unique() > 10 else ""
 
 
 def currencies(sample: pl.Series) -> list[str]:

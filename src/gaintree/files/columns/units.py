@@ -23,16 +23,18 @@ def in_units_at_fit(
             f"{name!r} is in {unit} here, and was in {unit_at_fit} at fit. Convert it to {unit_at_fit}."
         )
     size = usual_size(values)
-    if size is None or size_at_fit is None:
+    if not size or not size_at_fit or "%" not in (unit, unit_at_fit):
         return values, None
-    if unit == "%" and size_at_fit <= 1:
-        if size > 10 * size_at_fit:
+    marked, bare = (size, size_at_fit) if unit else (size_at_fit, size)
+    if marked > 10 * bare and (bare <= 1 or (bare <= 3 and marked > 50 * bare)):
+        if unit:
             return shifted(values, -2), f"The model has {name!r} as fractions, so 15% is read as 0.15."
-        return values, f"In {name!r}, 2% is read as 2. If the model has fractions there, write 0.02."
-    if unit_at_fit == "%" and size <= 1:
-        if 10 * size < size_at_fit:
-            return shifted(values, 2), f"{name!r} held percentages at fit, so 0.15 is read as 15%."
-        return values, f"{name!r} held percentages at fit, and 0.5 is read as 0.5%. To be sure, add the sign."
+        return shifted(values, 2), f"{name!r} held percentages at fit, so 0.15 is read as 15%."
+    if bare <= 1 or marked > 10 * bare:
+        return (
+            values,
+            f"In {name!r}, 2% and 2 are taken to be the same. If 2% is 0.02, write both files alike.",
+        )
     return values, None
 
 

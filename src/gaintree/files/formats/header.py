@@ -56,10 +56,14 @@ def find_header(
                 "last. If that row does hold the names, pass --header. (In Python: header=False or True.)"
             )
     for top in position, position - 1, position - 2:  # neither of two such rows need look full
-        if _spans_two_rows(rows, top):
+        if _spans_two_rows(rows, top) and not _names_all(rows[top], expected):
             pairs = zip_longest(head[top], head[top + 1], fillvalue="")
             return headed(top + 1, [lower if lower.strip(PADDING) else upper for upper, lower in pairs])
     return headed(position, head[position])
+
+
+def _names_all(row: Row, expected: Collection[str]) -> bool:
+    return bool(expected) and set(map(name_key, expected)) <= set(map(name_key, row))
 
 
 def _spans_two_rows(rows: dict[int, list[str]], top: int) -> bool:
