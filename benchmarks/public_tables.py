@@ -23,7 +23,7 @@ _R_TABLES = {
 
 CLASSIFICATION = sorted(f"{_REFERENCE} {_KEEL}".split())
 REGRESSION = ["ames", "concrete", "cpu", "diamonds", "Sacramento"]
-# Every third table played no part in designing Auto or in setting its constants.
+# Every third table was set aside while Auto was designed and its constants were set.
 SET_ASIDE = (CLASSIFICATION + REGRESSION)[2::3]
 
 
