@@ -160,3 +160,24 @@ def test_a_terminal_gets_a_bar_and_no_control_characters(gaintree, model, tmp_pa
     assert " 25%" in capsys.readouterr().err
     save(tmp_path / "new.csv", [TENNIS[0], ["\x1b[2Jsunny", *TENNIS[1][1:]]])
     assert "\\x1b[2Jsunny" in gaintree("predict", "m.json", "new.csv").out
+
+
+def test_ctrl_c_is_raised_again_if_a_library_discards_it():
+    program = """
+import signal, time
+from gaintree.cli.interrupts import insist_on_interrupts
+signal.signal(signal.SIGINT, signal.default_int_handler)
+insist_on_interrupts()
+try:
+    signal.raise_signal(signal.SIGINT)
+except KeyboardInterrupt:
+    print("discarded")
+try:
+    for _ in range(2000):
+        time.sleep(0.01)
+except KeyboardInterrupt:
+    time.sleep(0.6)
+    print("cleaned up")
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stdout.split("\n")[:2] == ["discarded", "cleaned up"]

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -10,6 +11,7 @@ import typer
 
 from gaintree.cli import console, explaining, learning, models, predicting
 from gaintree.cli.groups import with_groups
+from gaintree.cli.interrupts import insist_on_interrupts
 from gaintree.errors import GaintreeError
 
 _MISTAKE, _INTERRUPTED, _CLOSED_PIPE = 2, 130, 141
@@ -92,7 +94,9 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> None:
     # Collecting garbage among freshly imported modules, and again at exit, takes a seventh of a short run.
     gc.set_threshold(200_000)
+    insist_on_interrupts()
     status = run(sys.argv[1:])
+    signal.signal(signal.SIGINT, signal.SIG_IGN if status == _INTERRUPTED else signal.SIG_DFL)
     gc.freeze()
     if status == _INTERRUPTED:
         console.tell("Stopped.")
