@@ -221,7 +221,7 @@ def test_arff_keeps_declared_levels(tmp_path):
     [
         ("t.csv", b"", "is empty"),
         ("t.csv", b",,\r\n,,\r\n", "is empty"),
-        ("t.csv.gz", gzip.compress(b"a,b\n1,2\n" * 99)[:-12], "cut off"),
+        ("t.csv.gz", gzip.compress(b"a,b\n1,2\n" * 99, mtime=0)[:-12], "cut off"),
         ("t.xlsx", b"PK\x03\x04 cut off", "as a workbook"),
         ("t.parquet", b"PAR1\x15 cut off", "as Parquet"),
         ("t.jsonl", b'{"a": 1}\n{"a": ', "as JSON Lines"),
@@ -248,7 +248,7 @@ def test_limits(tmp_path, monkeypatch):
         read_table(save(tmp_path / "t.csv", [[f"c{n}" for n in range(100_001)]] * 2))
     monkeypatch.setattr("gaintree.files.formats.source.MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(GaintreeError, match="unpacks to more than the limit"):
-        read_table(save(tmp_path / "t.csv.gz", gzip.compress(b"a,b\n" * 1000)))
+        read_table(save(tmp_path / "t.csv.gz", gzip.compress(b"a,b\n" * 1000, mtime=0)))
 
 
 @settings(max_examples=100, deadline=None, derandomize=True)
