@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gaintree.data.dataset import Dataset
 from gaintree.grow import Candidate, Settings, examine, prepare
 from gaintree.grow.preparation import is_known
 from gaintree.kernels.criteria import impurity_of
-from gaintree.tree import Floats
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class ColumnScore:
     gini_threshold: float | None
 
 
-def impurity(criterion: str, totals: Sequence[float] | Floats) -> float:
+def impurity(criterion: str, totals: Sequence[float] | NDArray[Any]) -> float:
     """The entropy, gini or misclassification of the given class weights."""
     return impurity_of(criterion, np.asarray(totals, np.float64))
 

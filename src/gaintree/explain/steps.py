@@ -76,7 +76,7 @@ def sides_of_cut(
     weight = weight if factors is None else weight * factors[target]
     side = np.where(is_known(cells), cells > np.float64(cut), missing_side)
     if (classes := dataset.schema.classes) is not None:
-        return [np.bincount(target, weight * (side == each), len(classes)) for each in (0, 1)]
+        return [np.bincount(target, weight * (side == each), len(classes)).astype(float) for each in (0, 1)]
     parts = [weight * (side == each) for each in (0, 1)]
     return [np.array([part.sum(), np.average(target, weights=part)]) for part in parts]
 

@@ -36,7 +36,7 @@ class Surrogates:
         branch, rows = bench.node.branch[: node.size], node.arena.row[node.start : node.start + node.size]
         known, lacking = (branch >= 0).nonzero()[0], (branch < 0).nonzero()[0]
         weight = source.weight[rows] if source.weighted else np.ones(node.size)
-        sides = np.bincount(branch[known], weight[known], 2)
+        sides = np.bincount(branch[known], weight[known], 2).astype(np.float64)
         source.label[rows[known]] = branch[known]
         self._bench.load(self._bench.job.select(node, known))
         # Between equal sides, rpart sends a level to its right child: the one with the higher mean target.
