@@ -12,6 +12,7 @@ from gaintree.grow.bench import Bench, Job
 from gaintree.kernels import judge, state
 from gaintree.kernels.candidate import begin_column
 from gaintree.kernels.criteria import POISSON
+from gaintree.kernels.jit import plain
 from gaintree.kernels.opening import appraise
 from gaintree.kernels.partition import record_split
 from gaintree.kernels.search import choose
@@ -157,7 +158,7 @@ class _Desk:
         self.bench = Bench(job)
         structs: Any = job.rules, job.source, self.bench.node, self.bench.scratch, self.bench.grown
         # The engine's short steps run as plain Python.
-        self.plain: Any = [each.for_python for each in structs]
+        self.plain: Any = [plain(each) for each in structs]
 
     def open_all(self) -> list[int]:
         """Make every bud a leaf for now. Returns the positions of those to search."""
