@@ -58,6 +58,9 @@ def test_percentages_however_they_are_written(gaintree, marked, other):
     assert read_table(save_rates(marked))["rate"].to_list() == RATES
     for first, second in (marked, other), (other, marked):
         gaintree("fit", save_rates(first), "-a", "cart", "-o", "model.json")
+        if second == "fractions":
+            assert "0.5% or for 50%" in gaintree("predict", "model.json", save_rates(second), status=2).err
+            continue
         outcome = gaintree("predict", "model.json", save_rates(second))
         assert outcome.column("prediction") == LABELS
         assert ("0.15" in outcome.err) == (other == "fractions")
@@ -232,6 +235,15 @@ def test_one_row_with_the_unit_of_the_fit(gaintree):
     save(Path("t.csv"), [["age", "y"], *([f"{age}岁", "ab"[age > 30]] for age in range(20, 40))])
     gaintree("fit", "t.csv", "-a", "cart", "-o", "model.json")
     assert gaintree("predict", "model.json", save(Path("n.csv"), "age\n35岁\n")).column("prediction") == ["b"]
+
+
+@pytest.mark.parametrize(
+    ("at_fit", "new"), [(["10%", "30%"], "0.5"), (["2%", "6%"], "0.5"), ([0.1, 0.3], "1%")]
+)
+def test_one_row_that_could_be_a_percentage_or_a_fraction(gaintree, at_fit, new):
+    save(Path("t.csv"), [["rate", "y"], *zip(at_fit * 2, "abab", strict=True)])
+    gaintree("fit", "t.csv", "-a", "cart", "-o", "model.json")
+    assert "% signs" in gaintree("predict", "model.json", save(Path("n.csv"), f"rate\n{new}\n"), status=2).err
 
 
 def test_fractions_above_one(gaintree):

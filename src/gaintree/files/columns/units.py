@@ -13,8 +13,8 @@ def in_units_at_fit(
 ) -> tuple[pl.Series, str | None]:
     """The values, and a note if there was a choice. A unit is "" where the numbers are bare.
 
-    A bare number for 15% may be 15 or 0.15. They lie a hundredfold apart, so the usual size of the numbers
-    at fit tells which it is.
+    A bare number for 15% may be 15 or 0.15. A percentage is read as a fraction only for a model whose
+    numbers are plainly fractions, and a bare number is never rescaled.
     """
     if _SYNONYMS.get(unit, unit).lower() == _SYNONYMS.get(unit_at_fit, unit_at_fit).lower():
         return values, None
@@ -26,15 +26,14 @@ def in_units_at_fit(
     if not size or not size_at_fit or "%" not in (unit, unit_at_fit):
         return values, None
     marked, bare = (size, size_at_fit) if unit else (size_at_fit, size)
-    if marked > 10 * bare and (bare <= 1 or (bare <= 3 and marked > 50 * bare)):
-        if unit:
-            return shifted(values, -2), f"The model has {name!r} as fractions, so 15% is read as 0.15."
-        return shifted(values, 2), f"{name!r} held percentages at fit, so 0.15 is read as 15%."
+    like_fractions = marked > 10 * bare and (bare <= 1 or (bare <= 3 and marked > 50 * bare))
+    if like_fractions and unit:
+        return shifted(values, -2), f"The model has {name!r} as fractions, so 15% is read as 0.15."
+    if like_fractions or (bare <= 1 and (unit or marked > 1)):
+        change = "without % signs, as at fit" if unit else "with % signs, as at fit"
+        raise GaintreeError(f"In {name!r}, 0.5 could stand for 0.5% or for 50%. Write the column {change}.")
     if bare <= 1 or marked > 10 * bare:
-        return (
-            values,
-            f"In {name!r}, 2% and 2 are taken to be the same. If 2% is 0.02, write both files alike.",
-        )
+        return values, f"In {name!r}, 2% and 2 are taken to be the same. If not, write both files alike."
     return values, None
 
 
