@@ -47,7 +47,7 @@ GAP_ALGORITHMS = {
 # spreads rows at every level of a deep tree, so its factor rises with the number of rows.
 GAP_BOUNDS = {
     "numeric": {"CART": (2.5, 16), "CART, surrogates": (3, 32), "C4.5": (8, 40), "ID3": (200, 200)},
-    "categorical": {"CART": (2.5, 16), "CART, surrogates": (4, 32), "C4.5": (12, 40), "ID3": (30, 140)},
+    "categorical": {"CART": (2.5, 24), "CART, surrogates": (4, 32), "C4.5": (12, 40), "ID3": (30, 140)},
 }
 
 

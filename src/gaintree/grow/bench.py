@@ -86,7 +86,9 @@ class Job:
     ) -> Pending:
         """A copy of some of a node's slots, in an arena of its own."""
         source, old, size = self.source, parent.arena, len(slots)
-        limit = size + (min(2 * size + 64, _SPARE_SLOTS) if self.spreads else 0)
+        # A spread row takes a slot in every child.
+        spare = min(size * max(self.most_levels, 2) + 64, _SPARE_SLOTS)
+        limit = size + (spare if self.spreads else 0)
         new = new_arena(source.n_lanes * lanes, limit + 1, self.spreads or fractions is not None)
         rows = new.row[:size] = old.row[parent.start :][slots]
         if new.fractional:
