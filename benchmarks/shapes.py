@@ -91,6 +91,7 @@ SHAPES = [
     ),
     Shape("200,000 x 20 text, Polars", _text(200_000), **CATEGORICAL),
     Shape("200,000 x 20 text, Arrow", _given_as(pl.DataFrame.to_arrow, _text(200_000)), **CATEGORICAL),
+    Shape("100 x 5", _numbers(100, 5), over_sklearn=1, over_fastest=0),
     Shape("100 x 20", _numbers(100), over_sklearn=1, over_fastest=0),
     Shape("1,000 x 20", _numbers(1000), **SMALL),
     Shape("10,000 x 20", _numbers(10_000)),

@@ -53,8 +53,9 @@ def take_census(dataset: Dataset) -> Census:
         rows = None if weight is None else np.bincount(dataset.target, None, len(classes)).astype(np.float64)
         return Census(len(target), totals, class_rows=rows)
     total = float(len(target) if weight is None else weight.sum())
-    variance = np.average((target - np.average(target, weights=weight)) ** 2, weights=weight)
-    return Census(len(target), np.array([total]), target.min(), target.max(), float(variance * total))
+    with np.errstate(over="ignore"):  # the grower scales a target whose squares overflow
+        variance = np.average((target - np.average(target, weights=weight)) ** 2, weights=weight)
+    return Census(len(target), np.array([total]), target.min(), target.max(), float(variance) * total)
 
 
 def make_plan(recipe: Recipe, schema: Schema, census: Census) -> Plan:

@@ -135,8 +135,8 @@ def is_long(column: Sized) -> bool:
 def from_polars_text(series: Any) -> Coded:
     if is_long(series) and (found := first_appearances(series.hash().to_numpy().view(np.int64))):
         codes, first_rows = found
-        levels = series.gather(first_rows)
-        if levels.gather(codes.view(np.uint32)).equals(series):  # or two levels share a hash
+        levels = series[first_rows]  # unlike `gather`, indexing plans no query
+        if levels[codes.view(np.uint32)].equals(series):  # or two levels share a hash
             return Coded(codes, levels.to_list())
     return from_values(series.to_list())
 

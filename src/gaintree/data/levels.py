@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from datetime import datetime, time
 from functools import cached_property
+from itertools import count, repeat
 from typing import Any
 
 import numpy as np
@@ -68,11 +69,13 @@ def choose_levels(coded: Coded, *, sort: bool = False) -> tuple[tuple[Level, ...
             found = [level if level is None else str(level) for level in found]
         else:
             found = [int(level) if isinstance(level, bool) else level for level in found]
-    levels: list[Any] = [level for level in dict.fromkeys(found) if level is not None]
+    distinct = dict.fromkeys(found)
+    distinct.pop(None, None)
+    levels: list[Any] = list(distinct)
     if sort or not coded.listed_order:
         levels.sort()
-    code_of = {level: code for code, level in enumerate(levels)}
-    return tuple(levels), coded.translate([code_of.get(level, MISSING) for level in found])
+    code_of = dict(zip(levels, count()))
+    return tuple(levels), coded.translate(list(map(code_of.get, found, repeat(MISSING))))
 
 
 def _plain_value(level: Level) -> Level | None:
