@@ -62,15 +62,13 @@ def measure(
     def by_node(amounts: Floats | None) -> Floats:
         return np.bincount(at, amounts, n_nodes).astype(np.float64)
 
+    stats: NDArray[Any]
     if n_classes:
         stats = np.bincount(at * n_classes + target, weight, n_nodes * n_classes).reshape(n_nodes, n_classes)
         size = stats.sum(axis=1) if weight is None else np.bincount(at, None, n_nodes)
     else:
-        size, stats, each = (
-            np.bincount(at, None, n_nodes),
-            np.zeros((n_nodes, 4)),
-            1.0 if weight is None else weight,
-        )
+        size, stats = np.bincount(at, None, n_nodes), np.zeros((n_nodes, 4))
+        each = 1.0 if weight is None else weight
         stats[:, WEIGHT] = size if weight is None else by_node(weight)
         # Summing differences from one target keeps the mean of equal targets exact.
         origin = np.zeros(n_nodes)
