@@ -45,8 +45,8 @@ def _level_order(parent: Offsets, branch: Offsets, n_children: Offsets) -> Offse
     return order
 
 
-def _gather(chunks: list[Grown]) -> tuple[Floats, Offsets, Offsets, Ints, Ints]:
-    """The records, their ids and their level tables, level by level."""
+def _gather(chunks: list[Grown]) -> tuple[Records, Offsets]:
+    """The records, and the id of each."""
     chunks.sort(key=lambda chunk: chunk.first_id)
     counts = np.array([chunk.count for chunk in chunks])
     ids, starts = spans(np.arange(len(chunks)) * CHUNK_IDS, counts)
@@ -65,12 +65,11 @@ def _gather(chunks: list[Grown]) -> tuple[Floats, Offsets, Offsets, Ints, Ints]:
     while chunks:
         chunk = chunks.pop()
         table[place[starts[len(chunks)] : starts[len(chunks) + 1]]] = chunk.table[: chunk.count]
-    return table, ids[order], level_start, codes[entries], branches[entries]
+    return Records.of(table, level_start, codes[entries], branches[entries]), ids[order]
 
 
 def records_of(chunks: list[Grown]) -> Records:
-    table, _, *levels = _gather(chunks)
-    return Records.of(table, *levels)  # type: ignore[arg-type]
+    return _gather(chunks)[0]
 
 
 def stored_thresholds(
@@ -140,20 +139,20 @@ def tree_of_records(
 def assemble(
     prepared: Prepared, rows: NDArray[Any] | None, chunks: list[Grown], surrogates: Mapping[int, list[Tests]]
 ) -> Tree:
-    table, ids, level_start, level_code, level_branch = _gather(chunks)
-    column, threshold = table[:, state.COLUMN].astype(np.int32), np.full(len(table), np.nan)
+    (table, tests), ids = _gather(chunks)
+    column, threshold = tests.column, tests.threshold.copy()
     cuts = ((column >= 0) & (table[:, state.TABLE_LENGTH] == 0)).nonzero()[0]
     threshold[cuts] = stored_thresholds(
         prepared, rows, column[cuts], table[cuts, state.CUT_LOW], table[cuts, state.CUT_HIGH]
     )
-    tests = Tests(column, threshold, np.zeros(len(table), np.bool_), level_start, level_code, level_branch)
+    tests = replace(tests, threshold=threshold)
     tree = tree_of_records(prepared.dataset.schema, prepared.settings, table, tests, prepared.scale)
     if surrogates:
         lists = [surrogates.get(node, []) for node in ids.tolist()]
         tree = replace(
             tree,
-            surrogates=Tests.join([test for tests in lists for test in tests]),
-            surrogate_start=np.append(0, np.cumsum([len(tests) for tests in lists])),
+            surrogates=Tests.join([test for each in lists for test in each]),
+            surrogate_start=offsets(np.array([len(each) for each in lists])),
         )
     if prepared.settings.class_weight is not None:
         real_rows, stats = recount(tree, prepared.dataset if rows is None else prepared.dataset.take(rows))

@@ -15,7 +15,7 @@ from gaintree.schema import Schema
 from gaintree.stream.chunks import Binned, dataset_of
 from gaintree.stream.moments import Moments, measure
 from gaintree.stream.survey import Raw, Sized
-from gaintree.tree import SPREAD, Flags, Floats, Ints, Offsets, Tree, spans
+from gaintree.tree import SPREAD, Flags, Floats, Ints, Offsets, Tree, offsets, spans
 
 _SPREAD_ROWS_AT_ONCE = 1 << 14
 
@@ -58,7 +58,7 @@ class Layout:
     @property
     def first_cell(self) -> Offsets:
         """For each column, and then the end."""
-        return np.append(0, np.cumsum(self.n_bins)) * self.n_nodes
+        return offsets(self.n_bins) * self.n_nodes
 
     def cells_of(self, node: int) -> Offsets:
         return spans(self.first_cell[:-1] + node * self.n_bins, self.n_bins)[0]
@@ -129,7 +129,7 @@ def pieces_in(frontier: Frontier, chunk: Dataset) -> tuple[Ints, Ints, Floats | 
 
 def order_by_node(node: Ints, sizes: Offsets, steps: float) -> tuple[Ints, Offsets]:
     """The pieces node by node, and where each node's start."""
-    start = np.append(0, sizes.cumsum())
+    start = offsets(sizes)
     job = tally.Ordering(size=len(node), node=node, cursor=start.copy(), order=np.empty(len(node), np.int32))
     tally.order_by_node.ready(steps)(job)
     return job.order, start

@@ -11,7 +11,7 @@ from gaintree.kernels.tally import BYTE_VALUES
 from gaintree.stream.counting import Layout, Ranges, add_parts, list_chunk, probe_chunk
 from gaintree.stream.runner import Result
 from gaintree.stream.table import StreamedTable
-from gaintree.tree import Floats, Offsets
+from gaintree.tree import Floats, Offsets, offsets
 
 # Listing this many rows costs about as much as the pass that would first narrow them down.
 _WORTH_A_PASS = 1 / 32
@@ -99,7 +99,7 @@ class Groups:
         return Ranges(self.layout, self.cell[chosen], self.low[chosen], self.high[chosen], part_start)
 
     def _divided(self, chosen: Offsets, n_parts: Offsets, run: Pass[Any]) -> tuple[Offsets, "Groups"]:
-        counts, low, high = run(probe_chunk, add_parts, self._ranges(chosen, np.append(0, n_parts.cumsum())))
+        counts, low, high = run(probe_chunk, add_parts, self._ranges(chosen, offsets(n_parts)))
         filled = np.flatnonzero(low <= high)
         source = np.repeat(np.arange(len(chosen)), n_parts)[filled]
         sums = self.layout.sums(counts.take(filled, axis=0))

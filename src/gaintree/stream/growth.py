@@ -24,7 +24,7 @@ from gaintree.stream.moments import SQUARES, Moments
 from gaintree.stream.search import Bud, Request, Split, search
 from gaintree.stream.setup import Setup
 from gaintree.stream.table import StreamedTable
-from gaintree.tree import MEAN, VARIANCE, WEIGHT, Flags, Floats, Ints, Tests, Tree
+from gaintree.tree import MEAN, VARIANCE, WEIGHT, Flags, Floats, Ints, Tests, Tree, offsets
 
 # Moving and sorting a node's rows costs about as much as counting them at this many levels, so long as
 # the nodes at the last of them still have many rows for each bin.
@@ -185,7 +185,7 @@ class _Top:
                 splits.append(split)
             lines.append(split.record if split else stand_in if bud.record is None else bud.record)
         table, none = np.array(lines), np.zeros(0, np.int32)
-        level_start = np.append(0, table[:, state.TABLE_LENGTH].astype(np.int64).cumsum())
+        level_start = offsets(table[:, state.TABLE_LENGTH].astype(np.int64))
         codes = np.concatenate([none, *(split.level_code for split in splits)])
         branches = np.concatenate([none, *(split.level_branch for split in splits)])
         return Records.of(table, level_start, codes, branches), buds
