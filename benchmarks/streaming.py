@@ -96,7 +96,7 @@ def gaintree_task(path, pattern, test, repeats):
         import dask.dataframe as dd
         from distributed import Client
 
-        from gaintree.stream.cluster import local_cluster
+        from gaintree.stream.runners.cluster import local_cluster
 
         with (
             tempfile.TemporaryDirectory() as scratch,
@@ -140,7 +140,7 @@ def traffic_task(pattern):
     """For each level, its passes and the bytes that one chunk sends back in them."""
     import gaintree
     from gaintree import progress
-    from gaintree.stream.runner import LocalRunner
+    from gaintree.stream.runners.local import LocalRunner
 
     levels, sent, plain_total = {}, [], LocalRunner.total
 

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from sklearn.base import clone
 
-from gaintree.stream.memory import Budget
+from gaintree.stream.runners.memory import Budget
 
 
 def mixed_table(n_rows=1500, seed=0, gaps=0.08, classes=3):

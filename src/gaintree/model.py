@@ -125,7 +125,7 @@ class TreeMethods:
     def _routed(self, X: Any, route: Callable[..., NDArray[Any]]) -> NDArray[Any]:
         if not is_lazy(X):
             return route(*self._rows(X))
-        from gaintree.stream.frames import answers_by_chunk
+        from gaintree.stream.sources.frames import answers_by_chunk
 
         return answers_by_chunk(X, lambda chunk: route(*self._rows(chunk)))
 

@@ -17,7 +17,7 @@ LIMIT = "--memory-limit", "1GB"
 @pytest.fixture(autouse=True)
 def small_head(monkeypatch):
     """Most rows come after those that decide the columns' kinds."""
-    monkeypatch.setattr("gaintree.stream.files.head_rows", lambda _: 300)
+    monkeypatch.setattr("gaintree.stream.sources.files.head_rows", lambda _: 300)
 
 
 @pytest.fixture

@@ -25,7 +25,7 @@ dd = pytest.importorskip("dask.dataframe")
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
-    from gaintree.stream.cluster import local_cluster
+    from gaintree.stream.runners.cluster import local_cluster
 
     with local_cluster(2, 2 * 10**9, str(tmp_path_factory.mktemp("workers"))) as cluster:
         yield cluster
@@ -94,7 +94,7 @@ def test_files_from_the_command_line(cluster, tmp_path, capsys):
     # A worker's complaint comes back as the usual message.
     with (tmp_path / "part-2.csv").open("a") as file:
         file.write("1,2,3,red,town 1,2020-01-01,0.5,0.1,class 0,surplus\n")
-    with limits(300, 500), patch("gaintree.stream.files.head_rows", lambda _: 600):
+    with limits(300, 500), patch("gaintree.stream.sources.files.head_rows", lambda _: 600):
         assert run(command) == 2
     assert "part-2.csv, row 502 has 10 cells" in capsys.readouterr().err
 

@@ -11,7 +11,7 @@ import pytest
 from stream_tables import assert_same_tree, limits, mixed_table, streamed
 
 from gaintree import AutoTreeClassifier, CARTClassifier, CARTRegressor, GaintreeError, GaintreeNote, progress
-from gaintree.stream.memory import parse_limit
+from gaintree.stream.runners.memory import parse_limit
 
 
 def test_kinds_and_levels_come_from_every_chunk():

@@ -18,7 +18,7 @@ from gaintree import (
     learn,
 )
 from gaintree.prune.decision import Action
-from gaintree.stream import penalties
+from gaintree.stream.passes import penalties
 
 
 def check(estimator, table, **sizes):

@@ -21,9 +21,9 @@ if TYPE_CHECKING:
     from gaintree.files.for_model import NewRows
     from gaintree.files.for_training import Roles, TrainingFile
     from gaintree.fitted import Fitted
-    from gaintree.stream.memory import Budget
-    from gaintree.stream.parts import File
-    from gaintree.stream.table import StreamedTable
+    from gaintree.stream.runners.memory import Budget
+    from gaintree.stream.sources.parts import File
+    from gaintree.stream.table.streamed import StreamedTable
 
 MemoryLimit = Annotated[
     str | None,
@@ -60,8 +60,8 @@ def find_pieces(
     path, asked = os.path.expanduser(data), memory_limit is not None or cluster is not None
     if not asked and (data == "-" or (os.path.isfile(path) and os.path.getsize(path) < _SURELY_SMALL)):
         return None
-    from gaintree.stream.memory import Budget, size_text
-    from gaintree.stream.parts import File, check_alike, find_files
+    from gaintree.stream.runners.memory import Budget, size_text
+    from gaintree.stream.sources.parts import File, check_alike, find_files
 
     budget, names = Budget.of(memory_limit), find_files(data)
     if names == [data] and not os.path.isfile(path):
@@ -123,8 +123,9 @@ def job_for(
         yield prepare_job(data, named, default, file, columns, tree)
         return
     from gaintree.stream import learning
-    from gaintree.stream.files import stream_files
-    from gaintree.stream.runner import LocalRunner, Runner
+    from gaintree.stream.runners.local import LocalRunner
+    from gaintree.stream.runners.protocol import Runner
+    from gaintree.stream.sources.files import stream_files
 
     if not pieces.fit_in_memory:
         if needs_memory is not None:
@@ -138,7 +139,7 @@ def job_for(
             if cluster is None:
                 runner = stack.enter_context(LocalRunner(pieces.budget, tree.n_jobs))
             else:
-                from gaintree.stream.cluster import DaskRunner, connect
+                from gaintree.stream.runners.cluster import DaskRunner, connect
 
                 client = stack.enter_context(connect(cluster, memory_limit, tree.n_jobs))
                 runner = stack.enter_context(DaskRunner(client, memory_limit))
@@ -161,7 +162,8 @@ def predict_pieces(
     output: str | None,
 ) -> None:
     from gaintree.files.write import with_columns
-    from gaintree.stream.new_rows import csv_of_parts, new_rows_by_part, write_parts
+    from gaintree.stream.sources.new_rows import new_rows_by_part
+    from gaintree.stream.writing import csv_of_parts, write_parts
 
     pieces.check_outputs(output)
     count = 0
@@ -184,7 +186,7 @@ def predict_pieces(
 
 def evaluate_pieces(pieces: Pieces, fitted: "Fitted", file: FileOptions, roles: "Roles") -> "Evaluation":
     from gaintree.evaluation.chunked import evaluate_chunks
-    from gaintree.stream.new_rows import labelled_by_part
+    from gaintree.stream.sources.new_rows import labelled_by_part
 
     with closing(labelled_by_part(pieces.files, fitted, file.reading(), roles, pieces.budget)) as parts:
         evaluation = evaluate_chunks(fitted.tree, parts)

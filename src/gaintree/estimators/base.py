@@ -126,7 +126,7 @@ class TreeEstimator(TreeMethods, BaseEstimator):
         """
         recipe = self._recipe()
         if memory_limit is not None or is_lazy(X):
-            from gaintree.stream import frames
+            from gaintree.stream.sources import frames
 
             if frames.is_streamed(X, y, memory_limit):
                 picks = self._regression, self.categorical_features, self.keep

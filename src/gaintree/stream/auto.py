@@ -7,7 +7,7 @@ from gaintree.fitted import SizeCurve
 from gaintree.plan import Plan
 from gaintree.stream.growth import grow_streamed, recount_streamed
 from gaintree.stream.setup import Setup, take_census
-from gaintree.stream.table import StreamedTable
+from gaintree.stream.table.streamed import StreamedTable
 from gaintree.tree import Tree
 
 _HELD_SHARE, _ENOUGH_HELD = 0.2, 1_000_000

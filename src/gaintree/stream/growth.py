@@ -16,14 +16,14 @@ from gaintree.grow.preparation import rules_for
 from gaintree.grow.thresholds import data_thresholds, thresholds_for
 from gaintree.kernels import state
 from gaintree.predict import recount
-from gaintree.stream.counting import usable_rows
-from gaintree.stream.gathering import PIECES_A_ROW, batches, frontier_of, gather, rows_held
 from gaintree.stream.grafting import grafted_order
-from gaintree.stream.memory import size_text
-from gaintree.stream.moments import SQUARES, Moments
+from gaintree.stream.passes.counting import usable_rows
+from gaintree.stream.passes.gathering import PIECES_A_ROW, batches, frontier_of, gather, rows_held
+from gaintree.stream.passes.moments import SQUARES, Moments
+from gaintree.stream.runners.memory import size_text
 from gaintree.stream.search import Bud, Request, Split, search
 from gaintree.stream.setup import Setup
-from gaintree.stream.table import StreamedTable
+from gaintree.stream.table.streamed import StreamedTable
 from gaintree.tree import MEAN, VARIANCE, WEIGHT, Flags, Floats, Ints, Tests, Tree, offsets
 
 # Moving and sorting a node's rows costs about as much as counting them at this many levels, so long as

@@ -9,11 +9,11 @@ from gaintree.plan import make_plan, note_rescaling
 from gaintree.prune.futile import collapse_futile
 from gaintree.recipe import Recipe
 from gaintree.stream.auto import learn_auto_streamed
-from gaintree.stream.gathering import rows_held
 from gaintree.stream.growth import grow_streamed
+from gaintree.stream.passes.gathering import rows_held
 from gaintree.stream.raising import prune_streamed
 from gaintree.stream.setup import Setup, take_census
-from gaintree.stream.table import StreamedTable
+from gaintree.stream.table.streamed import StreamedTable
 
 
 def needs_memory(option: str, instead: str) -> GaintreeError:

@@ -14,11 +14,11 @@ from gaintree.kernels import feed, raising
 from gaintree.kernels.jit import Cells
 from gaintree.predict import routes_of, sum_up
 from gaintree.prune.error_based import estimated_errors, prune_by_error
-from gaintree.stream.counting import weights_of
-from gaintree.stream.gathering import gather, rows_held
 from gaintree.stream.grafting import graft, rearranged, with_branches
 from gaintree.stream.growth import recount_streamed
-from gaintree.stream.table import StreamedTable
+from gaintree.stream.passes.counting import weights_of
+from gaintree.stream.passes.gathering import gather, rows_held
+from gaintree.stream.table.streamed import StreamedTable
 from gaintree.tree import Flags, Floats, Offsets, Tree
 
 _ROWS_A_CALL = 1 << 15

@@ -16,12 +16,12 @@ from gaintree.kernels.jit import plain
 from gaintree.kernels.opening import appraise
 from gaintree.kernels.partition import record_split
 from gaintree.kernels.search import choose
-from gaintree.stream import penalties
-from gaintree.stream.counting import Frontier, Layout, add_counts, count_chunk, find_members
-from gaintree.stream.groups import Groups
-from gaintree.stream.moments import DEVIANCE, SQUARES, Moments
+from gaintree.stream.passes import penalties
+from gaintree.stream.passes.counting import Frontier, Layout, add_counts, count_chunk, find_members
+from gaintree.stream.passes.groups import Groups
+from gaintree.stream.passes.moments import DEVIANCE, SQUARES, Moments
 from gaintree.stream.setup import Setup
-from gaintree.stream.table import ticker
+from gaintree.stream.table.streamed import ticker
 from gaintree.tree import MEAN, SPREAD, VARIANCE, WEIGHT, Flags, Floats, Ints
 
 

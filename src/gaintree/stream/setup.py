@@ -11,9 +11,9 @@ from gaintree.grow.grower import unusable_first_column
 from gaintree.grow.preparation import c45_gap, many_valued, rules_for, scale_for
 from gaintree.kernels.state import Rules, Source
 from gaintree.plan import Census
-from gaintree.stream.counting import Layout, usable_rows
-from gaintree.stream.moments import SQUARES, Moments, measure
-from gaintree.stream.table import StreamedTable
+from gaintree.stream.passes.counting import Layout, usable_rows
+from gaintree.stream.passes.moments import SQUARES, Moments, measure
+from gaintree.stream.table.streamed import StreamedTable
 from gaintree.tree import MEAN, WEIGHT, Flags, Floats
 
 

@@ -1,8 +1,4 @@
-"""Where the tasks of a pass run, and the runner for one machine.
-
-A task is a pure function of one chunk's inputs and of what all the chunks share. Results are merged in an
-order that is fixed beforehand, so sums do not depend on which task ends first.
-"""
+"""The runner for one machine: threads, and temporary files."""
 
 import mmap
 import pickle
@@ -13,50 +9,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial, reduce
-from typing import IO, Any, Protocol, Self, TypeVar
+from typing import IO, Any, Self
 from weakref import WeakSet
 
 from gaintree.errors import GaintreeError
-from gaintree.stream.memory import Budget
+from gaintree.stream.runners.memory import Budget
+from gaintree.stream.runners.protocol import Inputs, Result, Tick
 from gaintree.threads import thread_count
 
-Result = TypeVar("Result")
-# For each task, its own arguments. What `keep` returned stands for the value kept.
-Inputs = Iterable[tuple[Any, ...]]
-# Told the position of each task that has ended.
-Tick = Callable[[int], None]
-
 _ALIGNMENT = 64
-
-
-class Runner(Protocol):
-    budget: Budget
-    threads: int  # tasks that share one budget at a time
-    is_local: bool
-
-    def keep(self, work: Callable[..., Any], inputs: Inputs, shared: Any, tick: Tick | None) -> list[Any]:
-        """Handles on each `work(shared, *own)`, which lasts as long as its handle."""
-
-    def total(
-        self,
-        work: Callable[..., Result],
-        merge: Callable[[Result, Result], Result],
-        inputs: Inputs,
-        shared: Any,
-        tick: Tick | None,
-    ) -> Result:
-        """Every `work(shared, *own)`, merged in order. `merge` must leave its arguments as they are."""
-
-    def shuffle(
-        self,
-        deal: Callable[..., list[Any]],
-        finish: Callable[..., Result],
-        inputs: Inputs,
-        shared: Any,
-        orders: Sequence[Any],
-        ticks: tuple[Tick, Tick],
-    ) -> list[Result]:
-        """`finish(shared, order, shares)` for each order; `deal(shared, *own)` gives a share for each."""
 
 
 class _SpillFile:

@@ -20,12 +20,13 @@ from gaintree.errors import GaintreeError
 from gaintree.fitted import Fitted
 from gaintree.recipe import Recipe
 from gaintree.schema import LeftOut
-from gaintree.stream.answering import notes_summed
 from gaintree.stream.learning import check_streamable, learn_streamed
-from gaintree.stream.memory import Budget, size_text
-from gaintree.stream.runner import LocalRunner
-from gaintree.stream.survey import Wanted
-from gaintree.stream.table import StreamedTable, head_rows, scan, settle_table, ticker
+from gaintree.stream.notes import notes_summed
+from gaintree.stream.runners.local import LocalRunner
+from gaintree.stream.runners.memory import Budget, size_text
+from gaintree.stream.table.building import head_rows, scan, settle_table
+from gaintree.stream.table.streamed import StreamedTable, ticker
+from gaintree.stream.table.survey import Wanted
 
 Limit = str | float | None
 
@@ -192,7 +193,7 @@ def _streamed_dask(
     frame: Any, choices: Choices, memory_limit: Limit, n_jobs: int | None
 ) -> Iterator[StreamedTable]:
     """On the current client or, if there is none, on this machine's threads."""
-    from gaintree.stream.cluster import DaskRunner, current_client
+    from gaintree.stream.runners.cluster import DaskRunner, current_client
 
     client = current_client()
     with (

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from gaintree.stream.groups import Groups, Pass, most_listed
+from gaintree.stream.passes.groups import Groups, Pass, most_listed
 from gaintree.tree import Flags, Floats, spans
 
 

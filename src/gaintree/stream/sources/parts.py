@@ -19,7 +19,7 @@ from gaintree.files.formats.typed import reading_parquet, typed_table
 from gaintree.files.options import ReadOptions
 from gaintree.files.raw import RawTable, listed, numbered, without_margins
 from gaintree.files.read import format_of, read_cells
-from gaintree.stream.memory import Budget, size_text
+from gaintree.stream.runners.memory import Budget, size_text
 
 # Rough factors for files whose rows cannot be counted beforehand.
 _UNPACKED_TIMES = 5

@@ -33,10 +33,11 @@ from gaintree.files.options import ReadOptions, pick_column, pick_columns
 from gaintree.files.raw import RawTable, counted
 from gaintree.fitted import FileHabits
 from gaintree.schema import Kind, LeftOut, Level
-from gaintree.stream.parts import File, Part, refuse_other_columns
-from gaintree.stream.runner import Runner
-from gaintree.stream.survey import ManyClassesError, Seen, Wanted, naming
-from gaintree.stream.table import Scanned, StreamedTable, head_rows, scan, settle_table
+from gaintree.stream.runners.protocol import Runner
+from gaintree.stream.sources.parts import File, Part, refuse_other_columns
+from gaintree.stream.table.building import Scanned, head_rows, scan, settle_table
+from gaintree.stream.table.streamed import StreamedTable
+from gaintree.stream.table.survey import ManyClassesError, Seen, Wanted, naming
 
 _ENOUGH_REPEATS = 100
 _ENOUGH_TO_TYPE = 2000

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gaintree.kernels.tally import BYTE_VALUES
-from gaintree.stream.counting import Layout, Ranges, add_parts, list_chunk, probe_chunk
-from gaintree.stream.runner import Result
-from gaintree.stream.table import StreamedTable
+from gaintree.stream.passes.counting import Layout, Ranges, add_parts, list_chunk, probe_chunk
+from gaintree.stream.runners.protocol import Result
+from gaintree.stream.table.streamed import StreamedTable
 from gaintree.tree import Floats, Offsets, offsets
 
 # Listing this many rows costs about as much as the pass that would first narrow them down.

@@ -10,11 +10,11 @@ import numpy as np
 from gaintree.data.dataset import Dataset
 from gaintree.predict import sum_up
 from gaintree.schema import Schema
-from gaintree.stream.chunks import Binned, dataset_of
-from gaintree.stream.counting import Frontier, order_by_node, pieces_in
-from gaintree.stream.runner import Result
-from gaintree.stream.survey import Raw, Sized
-from gaintree.stream.table import StreamedTable, join_datasets, ticker
+from gaintree.stream.passes.counting import Frontier, order_by_node, pieces_in
+from gaintree.stream.runners.protocol import Result
+from gaintree.stream.table.chunks import Binned, dataset_of
+from gaintree.stream.table.streamed import StreamedTable, join_datasets, ticker
+from gaintree.stream.table.survey import Raw, Sized
 from gaintree.tree import Floats, Offsets, Tree, spans
 
 # A pass takes at most this many pieces of rows for each of the table's rows.

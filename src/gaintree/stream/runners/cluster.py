@@ -14,8 +14,8 @@ from typing import Any, Self
 from weakref import WeakSet
 
 from gaintree.errors import GaintreeError
-from gaintree.stream.memory import Budget, default_limit, parse_limit
-from gaintree.stream.runner import Inputs, Result, Tick
+from gaintree.stream.runners.memory import Budget, default_limit, parse_limit
+from gaintree.stream.runners.protocol import Inputs, Result, Tick
 from gaintree.threads import thread_count
 
 try:

@@ -12,9 +12,9 @@ from gaintree.kernels import tally
 from gaintree.kernels.jit import Cells
 from gaintree.predict import apply, reach
 from gaintree.schema import Schema
-from gaintree.stream.chunks import Binned, dataset_of
-from gaintree.stream.moments import Moments, measure
-from gaintree.stream.survey import Raw, Sized
+from gaintree.stream.passes.moments import Moments, measure
+from gaintree.stream.table.chunks import Binned, dataset_of
+from gaintree.stream.table.survey import Raw, Sized
 from gaintree.tree import SPREAD, Flags, Floats, Ints, Offsets, Tree, offsets, spans
 
 _SPREAD_ROWS_AT_ONCE = 1 << 14

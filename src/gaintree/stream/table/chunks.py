@@ -12,7 +12,7 @@ from gaintree.data.levels import LevelFinder
 from gaintree.kernels.jit import Bytes, Cells
 from gaintree.kernels.tally import BYTE_VALUES, Binning, bin_numbers
 from gaintree.schema import MISSING, Kind, Level, Schema
-from gaintree.stream.survey import Raw, Sized
+from gaintree.stream.table.survey import Raw, Sized
 from gaintree.tree import Floats, Offsets
 
 _MOST_EDGES = BYTE_VALUES - 2

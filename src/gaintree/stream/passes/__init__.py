@@ -1,0 +1,1 @@
+"""What growth and pruning ask of every chunk, and the sums that come back."""

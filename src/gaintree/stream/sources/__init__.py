@@ -1,0 +1,1 @@
+"""Where chunks come from: files, Polars lazy frames and Dask frames."""
