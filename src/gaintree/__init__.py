@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from gaintree.errors import GaintreeError, GaintreeNote
 
 if TYPE_CHECKING:
+    from gaintree import datasets as datasets
     from gaintree.estimators.auto import AutoTreeClassifier, AutoTreeRegressor
     from gaintree.estimators.cart import CARTClassifier, CARTRegressor
     from gaintree.estimators.evaluate import evaluate
@@ -74,6 +75,8 @@ _HOMES = {
 def _find(name: str) -> Any:
     if name == "__version__":
         return import_module("importlib.metadata").version(__name__)
+    if name == "datasets":
+        return import_module(f"{__name__}.datasets")
     for home, names in _HOMES.items():
         if name in names:
             return globals().setdefault(name, getattr(import_module(f"{__name__}.{home}"), name))

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
+import numpy as np
+
 from gaintree.schema import Column, Kind
 from gaintree.tree import SPREAD, Tests, Tree
 
@@ -127,6 +129,12 @@ def read_split(tree: Tree, node: int) -> Split:
     children, multiway = range(first, first + count), tree.multiway and isinstance(test, Levels)
     shares = tuple(tree.share[first : first + count].tolist()) if missing == SPREAD else ()
     return Split(node, test, children, multiway, surrogates, missing, tree.saw_missing.item(node), shares)
+
+
+def asked_columns(tree: Tree, *, surrogates: bool = True) -> list[int]:
+    """The columns that some split asks about, or some surrogate, in the schema's order."""
+    own = tree.tests.column[~tree.is_leaf]
+    return np.unique(np.append(own, tree.surrogates.column) if surrogates else own).tolist()
 
 
 def unlisted_levels(tree: Tree, test: Levels, among: tuple[int, ...] | None = None) -> tuple[int, ...]:

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from pruning_tables import noisy_table
 
 from gaintree.errors import GaintreeError
-from gaintree.export.model_file import load, save
 from gaintree.learn import learn
+from gaintree.model_file import load, save
 from gaintree.predict import answers, apply, labels
 from gaintree.recipe import Recipe
 from gaintree.render.text import to_text

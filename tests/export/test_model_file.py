@@ -17,11 +17,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gaintree
+from gaintree import model_file
 from gaintree.errors import GaintreeError, GaintreeNote
-from gaintree.export import export, model_file
-from gaintree.export.model_file import load, save
+from gaintree.export import export
 from gaintree.fitted import FileHabits, Fitted, SizeCurve, SizePoint
 from gaintree.model import Model
+from gaintree.model_file import load, save
 from gaintree.recipe import Recipe
 from gaintree.schema import Column, Kind, LeftOut
 

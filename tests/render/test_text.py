@@ -13,7 +13,7 @@ from gaintree import CARTClassifier, CARTRegressor, GaintreeError, ID3Classifier
 from gaintree.data.encode import encode_training
 from gaintree.fitted import SizeCurve, SizePoint
 from gaintree.measures import column_scores
-from gaintree.render.tables import curve_text, gains_table
+from gaintree.render.tables import curve_table, gains_table
 from gaintree.render.words.phrases import percent_text
 
 pytestmark = pytest.mark.filterwarnings("ignore::gaintree.GaintreeNote")
@@ -168,7 +168,7 @@ def test_the_confusion_matrix_has_a_line_for_each_true_class():
 
 def test_the_cp_table_marks_the_size_chosen():
     points = SizePoint(1, 1.0, 1.1, 0.05, 0.5), SizePoint(2, 0.5, 0.6, 0.04, 0.01)
-    lines = curve_text(SizeCurve("relative error", points, 1)).splitlines()
+    lines = curve_table(SizeCurve("relative error", points, 1)).to_text().splitlines()
     assert lines[3].split() == ["0.01", "2", "0.50000", "0.60000", "0.04000", "<-", "chosen"]
     assert "chosen" not in lines[2]
 

@@ -115,7 +115,7 @@ def fit(
     if page is not None:
         deliver(page, report)
     if output is not None:
-        from gaintree.export.model_file import save
+        from gaintree.model_file import save
 
         save(fitted, output)
         wrote(output)

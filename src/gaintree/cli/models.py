@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 def load(model: str) -> "Fitted":
-    from gaintree.export import model_file
+    from gaintree import model_file
 
     return model_file.load(model)
 
@@ -174,7 +174,7 @@ def collapse(
     lang: Lang = "en",
 ) -> None:
     """Make nodes of a saved tree leaves."""
-    from gaintree.export.model_file import save
+    from gaintree.model_file import save
 
     check_outputs([output], [model])
     fitted = collapsed(load(model), node_numbers(nodes))

@@ -134,9 +134,9 @@ class TextOptions:
         if self.cp_table and fitted.curve is None:
             console.tell("Note: this tree has no cp table. Fit it with --algorithm cart and --cp to get one.")
         elif self.cp_table and fitted.curve is not None:
-            from gaintree.render.tables import curve_text
+            from gaintree.render.tables import curve_table
 
-            console.say("\n" + curve_text(fitted.curve, lang))
+            console.say("\n" + curve_table(fitted.curve, lang).to_text())
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import numpy as np
 from gaintree import predict
 from gaintree.data.dataset import Dataset
 from gaintree.fitted import Fitted
+from gaintree.grow.preparation import scale_for
 from gaintree.parameters import ALGORITHM_NAMES
 from gaintree.render.words.language import Wording
 from gaintree.render.words.phrases import number_text, percent_text
@@ -19,11 +20,16 @@ _CAUTION = Wording(
 )
 
 
+def _unit(tree: Tree) -> float:
+    """A size that keeps squared errors in a float's range, and is the same for every chunk of a table."""
+    return scale_for(tree.value[:, 0])
+
+
 def score_sums(tree: Tree, dataset: Dataset, n_jobs: int | None = 1) -> Floats:
-    """The weight that the tree gets right, or its squared error; and the whole weight."""
+    """The weight that the tree gets right, or its squared error in `_unit`s; and the whole weight."""
     rows = tree, dataset.columns, dataset.n_rows, n_jobs
     if dataset.schema.is_regression:
-        each = (predict.answers(*rows)[:, 0] - dataset.target) ** 2
+        each = ((predict.answers(*rows)[:, 0] - dataset.target) / _unit(tree)) ** 2
     else:
         each = predict.labels(*rows) == dataset.target
     if dataset.weight is None:
@@ -34,7 +40,7 @@ def score_sums(tree: Tree, dataset: Dataset, n_jobs: int | None = 1) -> Floats:
 def training_score_text(fitted: Fitted, mean: float, lang: str) -> str:
     """`mean` is the first of `score_sums` over the second."""
     if fitted.tree.schema.is_regression:
-        wording, score = _RMSE, number_text(math.sqrt(mean), 4)
+        wording, score = _RMSE, number_text(math.sqrt(mean) * _unit(fitted.tree), 4)
     else:
         wording, score = _ACCURACY, percent_text(mean, 1)
     return wording(lang, algorithm=ALGORITHM_NAMES[fitted.recipe.algorithm], score=score) + _CAUTION(lang)

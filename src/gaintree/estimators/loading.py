@@ -1,9 +1,7 @@
-"""From an algorithm's name, a fit or a model file to the right estimator."""
+"""From an algorithm's name or a model file to the right estimator."""
 
 from os import PathLike
 from typing import Any
-
-import numpy as np
 
 from gaintree.data.notes import note
 from gaintree.errors import GaintreeError
@@ -11,7 +9,6 @@ from gaintree.estimators.auto import AutoTreeClassifier, AutoTreeRegressor
 from gaintree.estimators.base import TreeEstimator
 from gaintree.estimators.cart import CARTClassifier, CARTRegressor
 from gaintree.estimators.multiway import C45Classifier, ID3Classifier
-from gaintree.fitted import Fitted
 from gaintree.parameters import check_recipe
 from gaintree.recipe import Recipe
 
@@ -33,12 +30,6 @@ def estimator_class(algorithm: str, regression: bool) -> type[TreeEstimator]:
     raise GaintreeError(f"The algorithm {algorithm!r} predicts classes. To predict a number, use 'cart'.")
 
 
-def as_estimator(fitted: Fitted, class_dtype: np.dtype[Any] | None = None) -> Any:
-    """The estimator of the fit's algorithm, with its parameters. `class_dtype` is that of `classes_`."""
-    estimator = estimator_class(fitted.recipe.algorithm, fitted.tree.schema.is_regression)
-    return estimator._from_fitted(fitted, class_dtype)
-
-
 def load(path: str | PathLike[str]) -> Any:
     """Read a model file that `save` or `gaintree fit -o` wrote.
 
@@ -51,7 +42,7 @@ def load(path: str | PathLike[str]) -> Any:
     estimator
         Fitted, of the class and with the parameters that made the tree.
     """
-    from gaintree.export import model_file
+    from gaintree import model_file
 
     fitted = model_file.load(path)
     if gaps := list(fitted.habits.na_values):
@@ -59,4 +50,4 @@ def load(path: str | PathLike[str]) -> Any:
             f"This model's training file was read with na_values={gaps}. Read new rows the same way, "
             "or make those values None: `predict` takes a table's values as they are."
         )
-    return as_estimator(fitted)
+    return estimator_class(fitted.recipe.algorithm, fitted.tree.schema.is_regression)._from_fitted(fitted)

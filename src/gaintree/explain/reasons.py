@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaintree import predict
-from gaintree.conditions import Condition, conditions_of, read_split
+from gaintree.conditions import Condition, asked_columns, conditions_of, read_split
 from gaintree.data.dataset import Columns
 from gaintree.schema import MISSING, UNSEEN, Level
 from gaintree.tree import Tree
@@ -90,8 +90,7 @@ class Tracer:
     def __init__(self, tree: Tree, columns: Columns, n_rows: int, original: Original | None = None) -> None:
         self._tree = tree
         # Copies, since reasons are made on demand and the columns may be views of the user's table.
-        asked = np.unique(np.append(tree.tests.column[~tree.is_leaf], tree.surrogates.column)).tolist()
-        self.cells = {column: np.array(columns[column]) for column in asked}
+        self.cells = {column: np.array(columns[column]) for column in asked_columns(tree)}
         self._original = original
         rows, nodes, shares = predict.reach(tree, columns, n_rows)
         order = np.argsort(rows, kind="stable")

@@ -1,4 +1,4 @@
-"""The model file, and the tree as SQL, code, ONNX, PMML or a diagram."""
+"""A tree as SQL, code, ONNX, PMML or a diagram."""
 
 import inspect
 from importlib import import_module

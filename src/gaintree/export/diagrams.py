@@ -1,11 +1,11 @@
 """A tree as source for Graphviz and for Mermaid, in the words of the text and the picture."""
 
 import re
-import warnings
 from typing import NamedTuple
 
 from gaintree.conditions import one_leaf_each, walk
-from gaintree.errors import GaintreeError, GaintreeNote
+from gaintree.data.notes import note
+from gaintree.render.arguments import check_counts
 from gaintree.render.words.answers import answer_notes
 from gaintree.render.words.gaps import gap_notes, names_missing
 from gaintree.render.words.language import NO_ROWS
@@ -34,8 +34,7 @@ class _Diagram(NamedTuple):
 
 
 def _diagram(tree: Tree, lang: str, max_depth: int | None) -> _Diagram:
-    if max_depth is not None and max_depth < 1:
-        raise GaintreeError(f"max_depth is {max_depth}, which would show nothing. Use 1 or more.")
+    check_counts(max_depth=max_depth)
     phrases, schema = NodePhrases(tree, lang), tree.schema
     asks: dict[int, str] = {}
     empty: list[_Box] = []
@@ -105,11 +104,9 @@ def to_mermaid(tree: Tree, lang: str = "en", max_depth: int | None = None) -> st
         lines += [f"  notes[{_mermaid_text(notes)}]", "  style notes fill:none,stroke:none"]
     source = "\n".join([*lines, ""])
     if len(edges) > _MERMAID_EDGES or len(source) > _MERMAID_CHARACTERS:
-        warnings.warn(
+        note(
             f"This diagram has {len(edges):,} edges and {len(source):,} characters. Mermaid draws at most "
             f"{_MERMAID_EDGES} and {_MERMAID_CHARACTERS:,} unless maxEdges and maxTextSize are raised. "
-            "Set max_depth to show only the top of the tree.",
-            GaintreeNote,
-            stacklevel=2,
+            "Set max_depth to show only the top of the tree."
         )
     return source

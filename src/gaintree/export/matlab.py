@@ -7,8 +7,8 @@ from importlib.resources import files
 from itertools import groupby
 
 from gaintree.errors import GaintreeError
-from gaintree.export.routing import Check, Choice, Routing, spell
-from gaintree.export.steps import step_table
+from gaintree.export.logic.routing import Check, Choice, Routing, merit_matrix, spell
+from gaintree.export.logic.steps import step_table
 from gaintree.export.templating import render
 from gaintree.render.words.phrases import NodePhrases, inert
 from gaintree.schema import Column, Level
@@ -48,7 +48,7 @@ def to_matlab(tree: Tree, name: str = "predict_tree") -> str:
         classes=_classes(schema.classes or ()),
         lines="\n".join(writer.lines(routing.choice(_ROOM), "  ")),
         answers=_matrix(tree.value.tolist()),
-        merits=None if tree.cost is None else _matrix((tree.cost / -tree.cost.max()).tolist()),
+        merits=None if (merits := merit_matrix(tree)) is None else _matrix(merits.tolist()),
         tie=CLASS_TIE,
         steps=_matrix(
             [

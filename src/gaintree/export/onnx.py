@@ -11,8 +11,8 @@ import numpy as np
 from onnx import GraphProto, NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
 from gaintree.errors import GaintreeError
-from gaintree.export.routing import Routing
-from gaintree.export.steps import Step, step_table
+from gaintree.export.logic.routing import Routing, merit_matrix
+from gaintree.export.logic.steps import Step, step_table
 from gaintree.schema import Column, Kind
 from gaintree.tree import CLASS_TIE, Tree
 
@@ -212,7 +212,8 @@ def _answers(op: _Builder, tree: Tree, missing_text: str) -> str:
 
 def _label(op: _Builder, tree: Tree, probabilities: str) -> int:
     """Add the output `prediction`, as `Tree.decide` chooses it, and return its type."""
-    merit = probabilities if tree.cost is None else op("MatMul", probabilities, tree.cost / -tree.cost.max())
+    matrix = merit_matrix(tree)
+    merit = probabilities if matrix is None else op("MatMul", probabilities, matrix)
     tied = op("GreaterOrEqual", merit, op("Sub", op("ReduceMax", merit, [1]), CLASS_TIE))
     first = op("ArgMax", op("Cast", tied, to=TensorProto.FLOAT), axis=1, keepdims=0)
     labels = tree.schema.classes or ()

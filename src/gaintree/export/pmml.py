@@ -10,9 +10,9 @@ from functools import lru_cache
 from xml.sax.saxutils import escape
 
 from gaintree.errors import GaintreeError
-from gaintree.export.blend import Blend
-from gaintree.export.routing import Check, Choice, Clause, Routing
-from gaintree.export.times import bound_text
+from gaintree.export.logic.blend import Blend
+from gaintree.export.logic.routing import Check, Choice, Clause, Routing, merit_matrix
+from gaintree.export.logic.times import bound_text
 from gaintree.schema import Column, Kind, Level
 from gaintree.tree import CLASS_TIE, Tree
 
@@ -233,10 +233,10 @@ class _Document:
             yield derived(
                 name, _apply("if", [_field(self.gaps), blend.term(at) or _constant(0.0), _constant(0.0)])
             )
-        merits, cost = self.chances, self.tree.cost
-        if cost is not None:
+        merits, matrix = self.chances, merit_matrix(self.tree)
+        if matrix is not None:
             merits = [self._fresh(f"merit_{at + 1}") for at in range(len(self.classes))]
-            for name, factors in zip(merits, (cost / -cost.max()).T.tolist(), strict=True):
+            for name, factors in zip(merits, matrix.T.tolist(), strict=True):
                 terms = [
                     self.multiply([_field(p), _constant(f)])
                     for p, f in zip(self.chances, factors, strict=True)

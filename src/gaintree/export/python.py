@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from gaintree.data.levels import LevelFinder, as_level
-from gaintree.export.routing import Check, Choice, Routing, spell
-from gaintree.export.steps import Step, step_table
+from gaintree.export.logic.routing import Check, Choice, Routing, merit_matrix, spell
+from gaintree.export.logic.steps import Step, step_table
 from gaintree.export.templating import render
 from gaintree.render.words.phrases import NodePhrases
 from gaintree.schema import Column, Kind
@@ -30,7 +30,7 @@ def to_python(tree: Tree) -> str:
         lines="\n".join(_Writer(routing).lines(routing.choice(_ROOM), "    ")),
         answers="\n".join(f"    {node + 1}: {tuple(values[node])!r}," for node in routing.ends),
         steps="\n".join(_steps(routing)) if routing.spreading else None,
-        merits=None if tree.cost is None else (tree.cost / -tree.cost.max()).T.tolist(),
+        merits=None if (merits := merit_matrix(tree)) is None else merits.T.tolist(),
         tie=CLASS_TIE,
     )
 

@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from gaintree.errors import GaintreeError
-from gaintree.export.blend import Blend, in_runs
-from gaintree.export.routing import Check, Choice, Clause, Routing, spell
+from gaintree.export.logic.blend import Blend, in_runs
+from gaintree.export.logic.routing import Check, Choice, Clause, Routing, merit_matrix, spell
 from gaintree.export.sql_dialects import Speller, find_engine
 from gaintree.schema import Kind
 from gaintree.tree import CLASS_TIE, Tree
@@ -209,12 +209,12 @@ class _Query:
 
     def _decision(self, labels: list[str]) -> tuple[list[dict[str, str]], str]:
         """`Tree.decide`: working columns, each stage using those before it, and the label from them."""
-        cost, double = self.tree.cost, self.speller.double
+        matrix, double = merit_matrix(self.tree), self.speller.double
         stages = [{f"{_WORKING}p{at}": blend for at, blend in enumerate(self._blends)}]
-        if cost is not None:
+        if matrix is not None:
             products = [
                 [_Term(f"{p} * {double(factor)}") for p, factor in zip(stages[0], factors, strict=True)]
-                for factors in (cost / -cost.max()).T.tolist()
+                for factors in matrix.T.tolist()
             ]
             stages.append(
                 {f"{_WORKING}merit{at}": in_runs(self.add, row).text for at, row in enumerate(products)}

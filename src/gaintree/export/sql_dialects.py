@@ -11,7 +11,7 @@ from sqlglot.errors import SqlglotError
 from gaintree.conditions import format_value
 from gaintree.data.levels import LevelFinder
 from gaintree.errors import GaintreeError
-from gaintree.export.times import last_microsecond
+from gaintree.export.logic.times import last_microsecond
 from gaintree.schema import Column, Kind, Level
 
 _DECIMALS = Context()

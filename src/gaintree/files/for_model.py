@@ -127,7 +127,7 @@ def _read_as(reader: ColumnReader, name: str, column: Column) -> pl.Series:
     unit, unit_at_fit = reader.units.get(name, ""), usual.units.get(column.name, "")
     values, choice = in_units_at_fit(name, values, unit, unit_at_fit, usual.sizes.get(column.name))
     if choice:
-        reader.tell(name, choice)
+        reader.sheet.tell(name, choice)
     return values
 
 
@@ -156,13 +156,13 @@ def _by_value(
     is_boolean = {str(level).lower() for level in column.levels} in ({"true", "false"}, {"0", "1"})
     values: list[object] = [_BOOLEANS.get(text.lower()) if is_boolean else None for text in strangers]
     with suppress(GaintreeError):  # dates in doubt are no known level
-        if style := reader.choose_style(name, texts):
+        if style := reader.chooser.style(name, texts):
             values = style.fully(strangers).to_list()
     finder = LevelFinder(column.levels)
     codes = {text: finder.code(value) for text, value in zip(strangers, values, strict=True)}
     matches = {text: str(column.levels[code]) for text, code in codes.items() if code >= 0}
     if padded := [text for text, level in matches.items() if re.match(CODE, level)]:
-        reader.tell(
+        reader.sheet.tell(
             name,
             f"{name!r} has lost its leading zeros, so {padded[0]!r} is read as {matches[padded[0]]!r}.",
         )

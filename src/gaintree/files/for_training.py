@@ -12,8 +12,9 @@ from gaintree.data.task import is_regression
 from gaintree.errors import GaintreeError
 from gaintree.files.columns.convert import Style, without_gap_numbers
 from gaintree.files.columns.kinds import ColumnReader
+from gaintree.files.columns.sheet import gaps_of
 from gaintree.files.columns.units import usual_size
-from gaintree.files.columns.words import GAPS, is_gap_word, trim
+from gaintree.files.columns.words import is_gap_word, trim
 from gaintree.files.options import ReadOptions, pick_column, pick_columns
 from gaintree.files.raw import RawTable, counted, listed
 from gaintree.files.read import NOT_A_NUMBER, FilePath, read_cells, tell_bare_na, type_columns
@@ -126,7 +127,7 @@ def lacking_target(
 ) -> tuple[pl.Series, str]:
     """The rows that have no target, and advice if a word was taken for a gap."""
     cells = table.cells.get_column(target).alias("")
-    gaps = (*GAPS, *table.gaps, *options.na_values, *habits.na_values)
+    gaps = gaps_of(table, options, habits)
     if cells.dtype == pl.Categorical:  # unlike an Enum's, its levels were not declared
         cells = cells.cast(pl.String)
     lacking, advice = without_gap_numbers(cells, gaps).is_null(), ""

@@ -11,10 +11,11 @@ from gaintree.errors import GaintreeError
 from gaintree.files.columns.kinds import ColumnReader
 from gaintree.files.columns.words import tidy_name
 from gaintree.files.formats.delimited import read_delimited
+from gaintree.files.formats.margins import without_margins
 from gaintree.files.formats.source import Source, open_source
 from gaintree.files.formats.typed import read_arff, read_json, read_parquet
 from gaintree.files.options import ReadOptions, pick_columns
-from gaintree.files.raw import RawTable, listed, without_margins
+from gaintree.files.raw import RawTable, listed
 
 FilePath = str | os.PathLike[str]
 Picks = str | int | Iterable[str | int]

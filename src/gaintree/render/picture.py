@@ -2,12 +2,12 @@
 
 import os
 from importlib.util import find_spec
-from numbers import Integral
 from pathlib import Path
 
 from gaintree.data.dataset import Columns
 from gaintree.errors import GaintreeError
 from gaintree.files.atomic import write_atomically
+from gaintree.render.arguments import check_counts
 from gaintree.render.drawing.cards import Cards
 from gaintree.render.drawing.lettering import FONT_SUFFIXES
 from gaintree.render.drawing.scene import Trail, pieces_of
@@ -88,10 +88,7 @@ def _drawing(
 ) -> Drawing:
     if direction not in DIRECTIONS:
         raise GaintreeError(f"There is no direction {direction!r}. Use 'auto', 'down' or 'right'.")
-    if max_depth is not None and not (isinstance(max_depth, Integral) and max_depth >= 1):
-        raise GaintreeError(f"A picture's max_depth cannot be {max_depth!r}. Use a whole number, 1 or more.")
-    if highlight is not None and len(highlight) and len(highlight[0]) != 1:
-        raise GaintreeError(f"A picture highlights one row, not {len(highlight[0])}. Give one, as in X[:1].")
+    check_counts(max_depth=max_depth)
     cards = Cards(tree, lang)
     trail = None if highlight is None else Trail.of(tree, highlight)
     depth = max_depth or page_depth(cards, direction)

@@ -6,22 +6,24 @@ from typing import Any, NamedTuple
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
+from gaintree.conditions import asked_columns
 from gaintree.data.dataset import Dataset
 from gaintree.explain.members import with_all_figures
 from gaintree.fitted import Fitted
+from gaintree.parameters import ALGORITHM_NAMES
 from gaintree.render.document import STYLE
 from gaintree.render.drawing import legend, svg
 from gaintree.render.drawing.cards import Cards
 from gaintree.render.drawing.scene import pieces_of
 from gaintree.render.page.curve import curve_svg
 from gaintree.render.page.finding import counts_gaps, finding
-from gaintree.render.page.payload import asked_columns, payload
+from gaintree.render.page.payload import payload
 from gaintree.render.page.quality import Quality, quality_of
 from gaintree.render.page.rule_table import rule_table
 from gaintree.render.page.wording import PAGE
 from gaintree.render.steps import steps
 from gaintree.render.words.answers import estimate_notes
-from gaintree.render.words.language import ALGORITHMS, LEAVES, LIST_COMMA
+from gaintree.render.words.language import LEAVES, LIST_COMMA
 from gaintree.render.words.phrases import inert, level_text, percent_text
 from gaintree.tree import Tree
 
@@ -60,7 +62,7 @@ def report_html(fitted: Fitted, dataset: Dataset, lang: str = "en", folds: int =
         say=say,
         title=say("title", target=inert(tree.schema.target)),
         facts=[
-            ALGORITHMS[fitted.recipe.algorithm],
+            ALGORITHM_NAMES[fitted.recipe.algorithm],
             cards.phrases.size(0),
             say("columns", n=len(tree.schema.columns)),
             LEAVES(lang, n=f"{tree.n_leaves:,}"),
@@ -109,8 +111,8 @@ def _quality(fitted: Fitted, dataset: Dataset, folds: int, cards: Cards) -> Qual
 
 def _importance(tree: Tree, lang: str) -> list[Bar]:
     shares = tree.importances()
-    asked = np.unique(tree.tests.column[~tree.is_leaf])
-    order = asked[np.argsort(-shares[asked], kind="stable")].tolist()
+    asked = asked_columns(tree, surrogates=False)
+    order = sorted(asked, key=lambda column: -shares.item(column))
     named = [(inert(tree.schema.columns[column].name), shares.item(column)) for column in order[:_MOST_BARS]]
     if rest := order[_MOST_BARS:]:
         named.append((PAGE["other_columns"](lang, n=len(rest)), float(shares[rest].sum())))
@@ -119,7 +121,9 @@ def _importance(tree: Tree, lang: str) -> list[Bar]:
 
 
 def _fields(tree: Tree) -> list[Field]:
-    columns = [(index, tree.schema.columns[index]) for index in asked_columns(tree)]
+    """The questions from the root down, then their surrogates."""
+    asked = dict.fromkeys(np.append(tree.tests.column[~tree.is_leaf], tree.surrogates.column).tolist())
+    columns = [(index, tree.schema.columns[index]) for index in asked]
     return [Field(index, inert(c.name), c.kind.value, [*map(level_text, c.levels)]) for index, c in columns]
 
 
@@ -128,7 +132,7 @@ def _left_out(tree: Tree, lang: str) -> list[tuple[str, str]]:
     groups: dict[str, list[str]] = {}
     for left_out in tree.schema.left_out:
         groups.setdefault(left_out.reason, []).append(left_out.name)
-    questioned, consulted = set(tree.tests.column[~tree.is_leaf].tolist()), set(asked_columns(tree))
+    questioned, consulted = set(asked_columns(tree, surrogates=False)), set(asked_columns(tree))
     for index, column in enumerate(tree.schema.columns):
         if index not in questioned:
             groups.setdefault("surrogate" if index in consulted else "unused", []).append(column.name)

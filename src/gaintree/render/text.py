@@ -7,6 +7,7 @@ import numpy as np
 
 from gaintree.conditions import Branch, one_leaf_each, walk
 from gaintree.errors import GaintreeError
+from gaintree.render.arguments import check_counts
 from gaintree.render.words.answers import answer_notes
 from gaintree.render.words.gaps import gap_notes, names_missing
 from gaintree.render.words.language import COMMA, LEAVES, NO_ROWS, NODE, Wording
@@ -51,8 +52,7 @@ def to_text(tree: Tree, style: str = "indented", lang: str = "en", max_depth: in
     """
     if style not in ("indented", "numbered"):
         raise GaintreeError(f"There is no text style {style!r}. Use 'indented' or 'numbered'.")
-    if max_depth is not None and max_depth < 1:
-        raise GaintreeError(f"max_depth is {max_depth}, which would show nothing. Use 1 or more.")
+    check_counts(max_depth=max_depth)
     phrases = NodePhrases(tree, lang)
     depth = len(tree.tiers) - 1
     notes = [*answer_notes(tree, lang), *gap_notes(tree, lang)]

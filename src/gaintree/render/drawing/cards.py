@@ -61,10 +61,12 @@ class Cards:
             return
         answers = tree.value[:, 0]
         self.lowest, self.highest = float(answers.min()), float(answers.max())
-        # A tree from scikit-learn may not know its variances, or even its means.
-        self.has_spreads = not math.isnan(tree.stats.item(0, VARIANCE))
+        # Variances can overflow, and a tree from scikit-learn may not know them, or even its means.
+        self.has_spreads = bool(np.isfinite(tree.stats[:, VARIANCE]).all())
         self._has_means = not math.isnan(tree.stats.item(0, MEAN))
-        self._sd = np.sqrt(np.fmax(tree.stats[:, VARIANCE], 0))
+        self._sd = (
+            np.sqrt(np.fmax(tree.stats[:, VARIANCE], 0)) if self.has_spreads else np.zeros(tree.n_nodes)
+        )
         self._means = means = np.where(np.isnan(tree.stats[:, MEAN]), answers, tree.stats[:, MEAN])
         self.axis = float((means - self._sd).min()), float((means + self._sd).max())
         largest = max(-self.lowest, self.highest)

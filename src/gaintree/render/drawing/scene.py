@@ -6,6 +6,7 @@ import numpy as np
 
 from gaintree.conditions import MOST_EMPTY_LEAVES, Branch, one_leaf_each, walk
 from gaintree.data.dataset import Columns
+from gaintree.predict import reach, sum_up
 from gaintree.render.drawing.cards import Cards
 from gaintree.render.drawing.palette import EDGE, blend
 from gaintree.render.drawing.shapes import NOTHING, Drawing
@@ -44,8 +45,6 @@ class Trail:
 
     @classmethod
     def of(cls, tree: Tree, row: Columns) -> "Trail":
-        from gaintree.predict import reach
-
         visited = np.zeros(tree.n_nodes, np.bool_)
         ends = reach(tree, row, 1)[1].tolist()
         for node in ends:
@@ -56,10 +55,7 @@ class Trail:
 
 
 def leaves_below(tree: Tree) -> Offsets:
-    counts = tree.is_leaf + tree.n_empty_branches
-    for tier in tree.tiers[:0:-1]:
-        np.add.at(counts, tree.parent[tier], counts[tier])
-    return counts * ~tree.is_leaf
+    return sum_up(tree, tree.is_leaf + tree.n_empty_branches) * ~tree.is_leaf
 
 
 def depth_within(tree: Tree, most_tips: int) -> int:

@@ -46,12 +46,6 @@ WORDS = {
 }
 
 
-def asked_columns(tree: Tree) -> list[int]:
-    """The columns that can decide a row's way: the questions from the root down, then their surrogates."""
-    columns = np.concatenate([tree.tests.column[~tree.is_leaf], tree.surrogates.column])
-    return list(dict.fromkeys(columns.tolist()))
-
-
 def _test(tree: Tree, test: Test) -> dict[str, Any]:
     if isinstance(test, Levels):
         return {"column": test.column, "branches": test.branches}

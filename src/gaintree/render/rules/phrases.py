@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from gaintree.conditions import asked_columns
 from gaintree.explain.rules import Clause, Rule
 from gaintree.render.words.language import COMMA, LIST_COMMA, NO_ROWS, ROWS, SEMICOLON, Wording
 from gaintree.render.words.phrases import (
@@ -47,7 +48,7 @@ class RulePhrases:
         self.schema = tree.schema
         self.target = inert(tree.schema.target)
         self.spreads = bool((tree.missing == SPREAD).any())
-        asked = set(tree.tests.column[~tree.is_leaf].tolist())
+        asked = asked_columns(tree, surrogates=False)
         self.cuts_ordinals = any(self.schema.columns[column].kind is Kind.ORDINAL for column in asked)
         self._ordered = ordered
         self._names = [inert(column.name) for column in self.schema.columns]

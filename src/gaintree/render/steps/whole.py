@@ -1,19 +1,20 @@
 """The worked steps as users get them."""
 
 from collections.abc import Iterator
-from numbers import Integral
 
 from gaintree.data.dataset import Dataset
 from gaintree.errors import GaintreeError
 from gaintree.explain.steps import NodeStep, Working, work_out
 from gaintree.fitted import Fitted
+from gaintree.parameters import ALGORITHM_NAMES
 from gaintree.prune.decision import Action, Decision
 from gaintree.recipe import Recipe
+from gaintree.render.arguments import check_counts
 from gaintree.render.document import Block, Lines, Printable
 from gaintree.render.steps.formulas import Arithmetic
-from gaintree.render.steps.nodes import NodeWriter
+from gaintree.render.steps.nodes import node_blocks
 from gaintree.render.steps.pruning import pruning_blocks
-from gaintree.render.words.language import ALGORITHMS, Wording, check_language
+from gaintree.render.words.language import Wording, check_language
 from gaintree.render.words.phrases import NodePhrases, inert
 
 TITLE = Wording("How {algorithm} learns {target}", "{algorithm} 学习 {target} 的计算过程")
@@ -64,7 +65,7 @@ class Steps(Printable):
         self._working, self._show_rows = working, show_rows
         self._sums = Arithmetic(working.settings, working.grown.schema.is_regression, lang, decimals)
         self._names = {
-            "algorithm": ALGORITHMS[working.fitted.recipe.algorithm],
+            "algorithm": ALGORITHM_NAMES[working.fitted.recipe.algorithm],
             "target": inert(working.grown.schema.target),
         }
 
@@ -88,9 +89,7 @@ class Steps(Printable):
         undone = {made.node for made in self.decisions if made.action is not Action.KEEP}
         yield Lines([*self._opening()])
         for step in self.nodes:
-            yield from NodeWriter(
-                working, step, phrases, self._sums, self._show_rows, step.index in undone
-            ).blocks()
+            yield from node_blocks(working, step, phrases, self._sums, self._show_rows, step.index in undone)
         yield from pruning_blocks(working, self._sums)
         if working.depth is not None:
             yield Lines([MORE(self.lang, n=working.depth, levels=len(working.grown.tiers) - 1)])
@@ -126,9 +125,7 @@ def steps(
         branches of losing columns where those are very small.
     """
     check_language(lang)
-    for name, value in ("depth", depth), ("node", node), ("decimals", decimals):
-        if value is not None and not (isinstance(value, Integral) and value >= 1):
-            raise GaintreeError(f"{name} must be a whole number of 1 or more, not {value!r}.")
+    check_counts(depth=depth, node=node, decimals=decimals)
     if decimals > _MOST_DECIMALS:
         raise GaintreeError(
             f"decimals is {decimals}, more than a number holds. Use at most {_MOST_DECIMALS}."

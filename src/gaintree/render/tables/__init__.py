@@ -2,6 +2,6 @@
 
 from gaintree.render.tables.evaluations import evaluation_table
 from gaintree.render.tables.gains import gains_table
-from gaintree.render.tables.sizes import curve_table, curve_text
+from gaintree.render.tables.sizes import curve_table
 
-__all__ = ["curve_table", "curve_text", "evaluation_table", "gains_table"]
+__all__ = ["curve_table", "evaluation_table", "gains_table"]

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+from gaintree.parameters import ALGORITHM_NAMES
 from gaintree.render.document import Block, Document, Lines, Table
-from gaintree.render.words.language import ALGORITHMS, Wording, check_language
+from gaintree.render.words.language import Wording, check_language
 from gaintree.render.words.phrases import count_text, level_text, number_text, percent_text
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ _MOST_NAMED_COLUMNS = 6
 
 def _name(evaluation: "Evaluation", lang: str) -> str:
     algorithm = evaluation.algorithm
-    return MODEL(lang) if algorithm is None else ALGORITHMS.get(algorithm, algorithm)
+    return MODEL(lang) if algorithm is None else ALGORITHM_NAMES.get(algorithm, algorithm)
 
 
 def _percent(share: float | None) -> str:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from gaintree.conditions import format_value
 from gaintree.render.document import Document, Lines, Table
 from gaintree.render.words.language import Wording, check_language
-from gaintree.render.words.phrases import inert, number_text, percent_text
+from gaintree.render.words.phrases import inert, percent_text
 from gaintree.schema import Schema
 
 if TYPE_CHECKING:
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 COLUMN = Wording("column", "属性")
 CUT = Wording("cut", "划分点")
 GAIN = Wording("gain", "信息增益")
-FALL_IN_VARIANCE = Wording("fall in variance", "方差减少量")
 SPLIT_INFORMATION = Wording("split information", "固有值")
 GAIN_RATIO = Wording("gain ratio", "增益率")
 GINI_INDEX = Wording("Gini index", "基尼指数")
@@ -36,10 +35,8 @@ def _marked(figures: Sequence[float], texts: Sequence[str], best: float) -> list
     ]
 
 
-def gains_table(
-    scores: Sequence["ColumnScore"], schema: Schema, lang: str = "en", decimals: int = 3
-) -> Document:
-    """A line a column, in the order given."""
+def gains_table(scores: Sequence["ColumnScore"], schema: Schema, lang: str = "en") -> Document:
+    """A line a column, in the order given. The target holds classes."""
     check_language(lang)
     columns = [schema.columns[score.column] for score in scores]
     table = {COLUMN: [inert(column.name) for column in columns]}
@@ -52,7 +49,7 @@ def gains_table(
 
     def measure(field: str, sign: int) -> list[str]:
         figures = [getattr(score, field) for score in scores]
-        texts = [number_text(x) if schema.is_regression else f"{x:.{decimals}f}" for x in figures]
+        texts = [f"{x:.3f}" for x in figures]
         return _marked(figures, texts, (max if sign > 0 else min)(figures, default=0)) if sign else texts
 
     if any(cuts("threshold")):
@@ -60,16 +57,13 @@ def gains_table(
     labels = len(table)
     if gaps := any(score.known_share < 1 - 1e-12 for score in scores):
         table[KNOWN] = [percent_text(score.known_share, 1) for score in scores]
-    if schema.is_regression:
-        table[FALL_IN_VARIANCE] = measure("gain", 1)
-    else:
-        table[GAIN] = measure("gain", 1)
-        table[SPLIT_INFORMATION] = measure("split_information", 0)
-        table[GAIN_RATIO] = measure("gain_ratio", 1)
-        table[GINI_INDEX] = measure("gini_index", -1)
-        if cuts("gini_threshold") != cuts("threshold"):
-            table[GINI_CUT] = cuts("gini_threshold")
-        table[ERROR] = measure("misclassification", -1)
+    table[GAIN] = measure("gain", 1)
+    table[SPLIT_INFORMATION] = measure("split_information", 0)
+    table[GAIN_RATIO] = measure("gain_ratio", 1)
+    table[GINI_INDEX] = measure("gini_index", -1)
+    if cuts("gini_threshold") != cuts("threshold"):
+        table[GINI_CUT] = cuts("gini_threshold")
+    table[ERROR] = measure("misclassification", -1)
     notes = [BEST(lang), SCALED(lang)] if gaps else [BEST(lang)]
     rows = list(zip(*table.values(), strict=True))
     return Document([Table([name(lang) for name in table], rows, labels), Lines(notes)], lang)

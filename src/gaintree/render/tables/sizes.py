@@ -53,7 +53,3 @@ def curve_table(curve: SizeCurve, lang: str = "en") -> Document:
     relative = curve.measure == "relative error"
     note = RELATIVE(lang) if relative else MEASURED_BY(lang, measure=measure_name(curve, lang))
     return Document([table, Lines([note])], lang)
-
-
-def curve_text(curve: SizeCurve, lang: str = "en") -> str:
-    return curve_table(curve, lang).to_text()

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from gaintree.errors import GaintreeError
 
 LANGUAGES = ("en", "zh")
-ALGORITHMS = {"id3": "ID3", "c45": "C4.5", "cart": "CART", "auto": "Auto"}
 
 
 def check_language(lang: str) -> str:

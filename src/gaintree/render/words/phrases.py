@@ -168,7 +168,11 @@ class NodePhrases:
         tree, weight = self.tree, self.weights.item(node)
         if not self.classes:
             variance = tree.stats.item(node, VARIANCE)
-            return SPREAD_OF(self.lang, sd=number_text(math.sqrt(variance), 3)) if variance > 0 else ""
+            return (
+                SPREAD_OF(self.lang, sd=number_text(math.sqrt(variance), 3))
+                if 0 < variance < math.inf
+                else ""
+            )
         label = tree.label.item(node)
         right = tree.stats.item(node, label)
         return f"{percent_text(right / weight)} {self.classes[label]}" if right < weight * (1 - 1e-9) else ""

@@ -14,10 +14,11 @@ import polars as pl
 from gaintree.errors import GaintreeError
 from gaintree.files.formats.delimited import read_delimited
 from gaintree.files.formats.layout import Layout, sniff_layout
+from gaintree.files.formats.margins import without_margins
 from gaintree.files.formats.source import HEAD_BYTES, Source, decode, explaining, packer_of
 from gaintree.files.formats.typed import reading_parquet, typed_table
 from gaintree.files.options import ReadOptions
-from gaintree.files.raw import RawTable, listed, numbered, without_margins
+from gaintree.files.raw import RawTable, listed, numbered
 from gaintree.files.read import format_of, read_cells
 from gaintree.stream.runners.memory import Budget, size_text
 

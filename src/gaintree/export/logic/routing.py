@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gaintree.conditions import Levels, Split, Test, format_value, read_split
+from gaintree.conditions import Levels, Split, Test, asked_columns, format_value, read_split
 from gaintree.schema import Kind
-from gaintree.tree import SPREAD, STAY, Tree
+from gaintree.tree import SPREAD, STAY, Floats, Tree
 
 
 class Check(NamedTuple):
@@ -97,8 +97,7 @@ class Routing:
 
     @cached_property
     def columns(self) -> list[int]:
-        """The columns that some test asks about."""
-        return sorted({test.column for s in self.splits.values() for test in (s.test, *s.surrogates)})
+        return asked_columns(self.tree)
 
     @cached_property
     def spreading(self) -> set[int]:
@@ -164,6 +163,11 @@ class Routing:
             column = self.tree.schema.columns[check.column]
             if column.kind in (Kind.DATE, Kind.DATETIME) and check.operand is not None:
                 yield format_value(column, check.operand)
+
+
+def merit_matrix(tree: Tree) -> Floats | None:
+    """What `Tree.decide` multiplies the probabilities by, if the tree has costs."""
+    return None if tree.cost is None else tree.cost / -tree.cost.max()
 
 
 def spell(clause: Clause, check: Callable[[Check], str], both: str, either: str) -> str:

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gaintree.export.json_values import Damage, require
 from gaintree.fitted import Fitted
+from gaintree.model_file.json_values import Damage, require
+from gaintree.parameters import ALGORITHMS, CLASSES_ONLY
 from gaintree.schema import Kind, Level, Schema
 from gaintree.tree import MEAN, SPREAD, VARIANCE, WEIGHT, Flags, Tests, Tree
 
@@ -32,7 +33,7 @@ def check(fitted: Fitted) -> None:
     _check_splits(tree)
     with np.errstate(all="ignore"):
         _check_figures(tree)
-    possible = ("cart", "auto") if tree.schema.is_regression else ("id3", "c45", "cart", "auto")
+    possible = [name for name in ALGORITHMS if not (tree.schema.is_regression and name in CLASSES_ONLY)]
     require(algorithm in possible, f"the algorithm must be one of {', '.join(possible)}")
     require(fitted.habits.decimal in (None, ".", ","), "the decimal mark is neither a point nor a comma")
     require(fitted.habits.date_order in (None, "dmy", "mdy", "ymd"), "the date order is not dmy, mdy or ymd")

@@ -9,7 +9,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Generic, Protocol, TypeVar
 
-from gaintree.export.routing import Clause, Routing
+from gaintree.export.logic.routing import Clause, Routing
 
 Term = TypeVar("Term")
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gaintree.export.json_values import Section, write_array, write_line
+from gaintree.model_file.json_values import Section, write_array, write_line
 from gaintree.schema import Schema
 from gaintree.tree import SPREAD, STAY, Tests, Tree, offsets
 

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 
 from gaintree.conditions import Levels, Split, Test
-from gaintree.export.routing import Routing
+from gaintree.export.logic.routing import Routing
 from gaintree.tree import SPREAD, STAY
 
 

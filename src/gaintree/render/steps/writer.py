@@ -1,0 +1,48 @@
+"""What the parts of a node's step share."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from gaintree.explain.steps import NodeStep, Working
+from gaintree.render.steps import wording as say
+from gaintree.render.steps.formulas import (
+    Arithmetic,
+)
+from gaintree.render.words.language import COMMA, LIST_COMMA
+from gaintree.render.words.phrases import (
+    NodePhrases,
+    inert,
+)
+from gaintree.tree import MEAN, Floats
+
+
+class NodeWriter:
+    """Writes one part of a node's step. Without `show_rows`, nothing gives a single row away."""
+
+    def __init__(
+        self, working: Working, step: NodeStep, phrases: NodePhrases, sums: Arithmetic, show_rows: bool
+    ) -> None:
+        self.working, self.step, self.found = working, step, step.found
+        self.phrases, self.sums, self.show_rows = phrases, sums, show_rows
+        self.lang, self.schema = phrases.lang, working.grown.schema
+        self.searched = working.fitted.recipe.algorithm == "auto"
+        self.in_full = working.node is not None
+
+    def name(self, column: int) -> str:
+        return inert(self.schema.columns[column].name)
+
+    def names(self, columns: Iterable[int]) -> str:
+        return LIST_COMMA(self.lang).join(map(self.name, columns))
+
+    def classes(self, counts: Floats) -> str:
+        names = self.phrases.classes
+        return COMMA(self.lang).join(
+            f"{names[k]} {self.sums.count(counts[k])}" for k in np.flatnonzero(counts)
+        )
+
+    def held(self, node: int) -> str:
+        real = self.working.grown.stats[node]
+        if self.schema.is_regression:
+            return say.MEAN(self.lang, mean=self.phrases.number(real[MEAN]))
+        return self.classes(real)
