@@ -146,3 +146,20 @@ def test_reasons_outlast_a_change_to_the_table():
     reasons = CARTClassifier().fit(X, ["a", "b"]).why(X)
     X[:] = 9
     assert reasons[0].line == "x1 = 1 <= 2"
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("unit", [1e200, 1e-200])
+def test_a_target_whose_squares_are_out_of_range(unit):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(80, 2))
+    y = 3.0 * (X[:, 0] > 0) + (X[:, 1] > 0) + rng.normal(size=80) / 10
+    plain, model = CARTRegressor(max_depth=2).fit(X, y), CARTRegressor(max_depth=2).fit(X, y * unit)
+    expected, rules = plain.simplified_rules(X, y), model.simplified_rules(X, y * unit)
+    assert len(rules) == 4
+    assert [rule.conditions for rule in rules] == [rule.conditions for rule in expected]
+    figures = np.array([(rule.answer, rule.low, rule.high) for rule in rules]) / unit
+    assert np.allclose(figures, [(rule.answer, rule.low, rule.high) for rule in expected])
+    assert model.score(X, y * unit) == pytest.approx(plain.score(X, y))
+    assert "nan" not in model.to_svg()
+    assert "inf" not in model.to_text()

@@ -89,7 +89,7 @@ def test_an_absent_extra_is_named(monkeypatch):
         ("matlab", Column("t", Kind.CATEGORICAL, (2**60, 2**60 + 1)), {}, "cannot hold"),
         ("matlab", Column("x"), {"name": "my-tree"}, "cannot name"),
         ("matlab", Column("x"), {"name": "size"}, "cannot name"),
-        ("mermaid", Column("x"), {"max_depth": 0}, "show nothing"),
+        ("mermaid", Column("x"), {"max_depth": 0}, "1 or more"),
     ],
 )
 def test_refusals(format, column, options, message):

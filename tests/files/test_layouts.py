@@ -15,6 +15,8 @@ from hypothesis import strategies as st
 
 from gaintree import GaintreeError, read_table
 from gaintree.files.formats.source import HEAD_BYTES
+from gaintree.files.options import ReadOptions
+from gaintree.files.read import read_cells
 
 pytestmark = pytest.mark.filterwarnings("ignore::gaintree.GaintreeNote")
 
@@ -288,3 +290,21 @@ def test_a_header_of_two_rows(tmp_path, header):
     table = read_table(save(tmp_path / "t.csv", header + "1,青,蜷,清,0.5,是\n2,黑,硬,糊,0.7,否\n" * 2))
     assert table.columns == ["编号", "色泽", "根蒂", "纹理", "密度", "好瓜"]
     assert table["密度"].to_list() == [0.5, 0.7] * 2
+
+
+@pytest.mark.parametrize("words", [["NA"], ["?", "?"], ["NA", "?"], ["#DIV/0!"]])
+def test_gaps_that_start_after_the_head(tmp_path, words):
+    path = save(tmp_path / "t.csv", "a,b,c\n" + "1,2.5,x\n" * 40_000 + "".join(f"{w},{w},y\n" for w in words))
+    table = read_table(path)
+    assert table.dtypes == [pl.Int64, pl.Float64, pl.String]
+    assert table.rows()[39_999:] == [(1, 2.5, "x"), *[(None, None, "y")] * len(words)]
+    by_polars = read_cells(path, ReadOptions()).cells.dtypes == table.dtypes
+    assert by_polars == (words in (["NA"], ["?", "?"]))
+
+
+@pytest.mark.parametrize("copies", [20, 40_000], ids=["small", "large"])
+def test_na_values_mind_letter_case_in_a_file_of_any_size(tmp_path, copies):
+    path = save(tmp_path / "t.csv", "a,b\n1.5,x\nLost,x\n" + "2.5,x\n10.25,y\n" * copies)
+    assert read_table(path, na_values="Lost")["a"].null_count() == 1
+    with pytest.raises(GaintreeError, match="row 3 holds 'Lost'"):
+        read_table(path, na_values="lost")

@@ -177,7 +177,15 @@ def test_a_share_reads_100_percent_only_when_it_is():
     assert [percent_text(share) for share in (0, 0.001, 0.999, 1)] == ["0%", "<1%", ">99%", "100%"]
 
 
-@pytest.mark.parametrize("options", [{"style": "wide"}, {"lang": "fr"}, {"max_depth": 0}])
+@pytest.mark.parametrize("options", [{"style": "wide"}, {"lang": "fr"}])
 def test_bad_options(options):
     with pytest.raises(GaintreeError, match="Use "):
         ID3Classifier().fit(*melons()).to_text(**options)
+
+
+@pytest.mark.parametrize("depth", [0, 1.5, "2"])
+def test_every_view_refuses_a_depth_that_is_no_count(depth):
+    model = ID3Classifier().fit(*melons())
+    for view in model.to_text, model.to_svg, lambda **options: model.export("dot", **options):
+        with pytest.raises(gaintree.GaintreeError, match="max_depth must be a whole number of 1 or more"):
+            view(max_depth=depth)

@@ -46,10 +46,12 @@ def demo(
     from gaintree import datasets
     from gaintree.files.options import ReadOptions
     from gaintree.files.read import read_cells
-    from gaintree.files.write import write_table
+    from gaintree.files.write import check_table_path, write_table
 
     path = str(datasets.path(name))
     check_outputs([save_data, plot, report], [path], tables=True)
+    if save_data is not None:
+        check_table_path(save_data)
     console.tell(datasets.CREDITS[name])
     fit(
         path, ColumnOptions(), RecipeOptions(), TextOptions(), PictureOptions(), FileOptions(),
@@ -171,8 +173,9 @@ def evaluate(
         settings = {**vars(tree), **vars(columns), "algorithm": algorithm, "folds": folds}
         for name, value in settings.items():
             if value is not None and name not in ("target", "weight", "n_jobs"):
+                flag = "seed" if name == "random_state" else name.replace("_", "-")
                 raise GaintreeError(
-                    f"--{name.replace('_', '-')} is for fitting, and --model tests a tree as it was saved. "
+                    f"--{flag} is for fitting, and --model tests a tree as it was saved. "
                     "Leave out one of the two."
                 )
         fitted = load(model)

@@ -73,19 +73,28 @@ def _read_quickly(
         return None
     numbers = PlainNumbers() if as_typed else plain_numbers(head, layout, options)
     numbers = numbers.confirmed(source.content, layout.separator)
-    # A cell further down may prove the head wrong. The whole file is then read as text.
-    for attempt in [numbers, PlainNumbers()] if numbers.types else [numbers]:
+    if (scanned := _scanned(source, layout, numbers, options)) is None:
+        return None
+    cells, decimal = scanned
+    empty = empty_rows(cells)
+    if as_typed and len(empty):
+        return None  # Polars cannot tell a blank line from a row of missing values
+    rows = numbered(layout.header.start + layout.skipped + 1, cells.height)
+    table = RawTable(source.name, "UTF-8", cells, rows, layout.header, layout.separator, layout.gaps, decimal)
+    return without_rows(table, empty)
+
+
+def _scanned(
+    source: Source, layout: Layout, numbers: PlainNumbers, options: ReadOptions
+) -> tuple[pl.DataFrame, str | None] | None:
+    """The cells, and the decimal mark of those that are numbers. A later cell may prove the head wrong."""
+    while True:
         try:
-            cells = scan_cells(source.content, layout, attempt).collect()
-        except pl.exceptions.PolarsError:
-            continue
-        empty = empty_rows(cells)
-        if as_typed and len(empty):
-            return None  # Polars cannot tell a blank line from a row of missing values
-        rows = numbered(layout.header.start + layout.skipped + 1, cells.height)
-        table = RawTable(source.name, "UTF-8", cells, rows, layout.header, layout.separator, layout.gaps)
-        return without_rows(replace(table, decimal=attempt.decimal), empty)
-    return None
+            return scan_cells(source.content, layout, numbers).collect(), numbers.decimal
+        except pl.exceptions.PolarsError as error:
+            if not numbers.types:
+                return None
+            numbers = numbers.after(error, options)
 
 
 def _records(text: str, layout: Layout, source: str) -> list[list[str]]:

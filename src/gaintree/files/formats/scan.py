@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from gaintree.files.columns.numbers import CODE, TWO_WAY, NumberStyle
-from gaintree.files.columns.words import GAP_WORDS, GAPS, SHEET_ERRORS
+from gaintree.files.columns.words import GAPS, SHEET_ERRORS, is_gap_word
 from gaintree.files.formats.layout import Layout
 from gaintree.files.options import ReadOptions, pick_columns
 
@@ -38,6 +38,14 @@ class PlainNumbers:
             types = {name: dtype for name, dtype in types.items() if dtype != pl.Float64}
         return replace(self, types=types)
 
+    def after(self, error: Exception, options: ReadOptions) -> "PlainNumbers":
+        """What to try when Polars has met a cell that is no number: it as a gap, or else no numbers."""
+        cell = re.match("could not parse `(.*)` as", str(error))
+        if cell is None or not _are_gaps(pl.Series([cell[1]]), options).all() or cell[1] in SHEET_ERRORS:
+            return PlainNumbers()
+        gaps = dict.fromkeys(self.types, cell[1]) | self.gaps
+        return PlainNumbers() if gaps == self.gaps else replace(self, gaps=gaps)
+
 
 def scan_cells(content: Path | bytes, layout: Layout, numbers: PlainNumbers) -> pl.LazyFrame:
     """The rows of UTF-8 text with this layout, as text but for the columns of `numbers`."""
@@ -61,7 +69,6 @@ def plain_numbers(head: str, layout: Layout, options: ReadOptions) -> PlainNumbe
     except pl.exceptions.PolarsError:
         return PlainNumbers()
     declared = pick_columns(options.categorical, cells.columns, "--categorical")
-    gap_words = [*GAPS, *GAP_WORDS, *map(str.lower, options.na_values)]
     types: dict[str, type[pl.DataType]] = {}
     gaps, marks = {}, {}
     for column in (column for column in cells if column.name not in declared):
@@ -69,7 +76,7 @@ def plain_numbers(head: str, layout: Layout, options: ReadOptions) -> PlainNumbe
         if column.cast(pl.Float64, strict=False).has_nulls():
             if not column.head(200).str.contains(r"^ *[-+]?[\d.,]+$").any():
                 continue
-            is_gap = column.str.strip_chars().str.to_lowercase().is_in(gap_words)
+            is_gap = _are_gaps(column, options)
             if len(words := column.filter(is_gap).unique()) > 1 or words.is_in(SHEET_ERRORS).any():
                 continue
             if len(words):
@@ -85,6 +92,11 @@ def plain_numbers(head: str, layout: Layout, options: ReadOptions) -> PlainNumbe
     decimal = max(sorted(set(marks.values()), reverse=True), key=[*marks.values()].count, default=None)
     types.update({name: pl.Float64 for name, mark in marks.items() if mark == decimal})
     return PlainNumbers(types, gaps, decimal)
+
+
+def _are_gaps(cells: pl.Series, options: ReadOptions) -> pl.Series:
+    cells = cells.str.strip_chars()
+    return cells.is_in([*GAPS, *options.na_values]) | is_gap_word(cells)
 
 
 def _certain_mark(column: pl.Series, separator: str, given: str | None) -> str | None:
@@ -114,5 +126,7 @@ def _leading_zero(separator: int, block: Bytes) -> NDArray[np.bool_]:
 
 def _thousands_point(block: Bytes) -> NDArray[np.bool_]:
     """A point before exactly three digits."""
+    if not (points := block[:-4] == ord(".")).any():
+        return points
     digit = _is_digit(block)
-    return (block[:-4] == ord(".")) & digit[1:-3] & digit[2:-2] & digit[3:-1] & ~digit[4:]
+    return points & digit[1:-3] & digit[2:-2] & digit[3:-1] & ~digit[4:]

@@ -20,7 +20,7 @@ def to_png(drawing: Drawing, lang: str, font: str | None) -> bytes:
     if zoom < 1:
         raise GaintreeError(
             f"The picture is {width:,} by {height:,} pixels, too large for a PNG. "
-            "Draw fewer levels with --max-depth (max_depth= in Python), or save it as .svg."
+            "Draw fewer levels with --depth (max_depth= in Python), or save it as .svg."
         )
     texts = ElementTree.fromstring(f"<g>{drawing.svg}</g>").iter("text")
     faces = covering_faces("".join(element.text or "" for element in texts), font)
