@@ -11,9 +11,8 @@ from gaintree.data.dataset import Columns, Dataset
 from gaintree.kernels import route
 from gaintree.kernels.hops import hops_of
 from gaintree.kernels.jit import Cells, room
-from gaintree.schema import Schema
 from gaintree.threads import in_parallel, thread_count
-from gaintree.tree import MEAN, SPREAD, STAY, VARIANCE, WEIGHT, Floats, Ints, Offsets, Tests, Tree
+from gaintree.tree import MEAN, SPREAD, VARIANCE, WEIGHT, Floats, Ints, Offsets, Tests, Tree
 
 _ROWS_A_CALL = 1 << 15
 _PIECES_A_CALL = 1 << 17
@@ -21,17 +20,11 @@ _hops: WeakKeyDictionary[Tree, route.Hops] = WeakKeyDictionary()
 _routes: WeakKeyDictionary[Tree, route.Routes] = WeakKeyDictionary()
 
 
-def _routes_for(tests: Tests, schema: Schema, **nodes: Any) -> route.Routes:
-    has_levels = np.array([column.has_levels for column in schema.columns] + [False])[tests.column]
-    return route.Routes(has_levels=has_levels, **vars(tests), **nodes)
-
-
 def routes_of(tree: Tree) -> route.Routes:
     """The tree's splits in the form that kernels take."""
     if (routes := _routes.get(tree)) is None:
-        routes = _routes[tree] = _routes_for(
-            Tests.join([tree.tests, tree.surrogates]) if len(tree.surrogates.column) else tree.tests,
-            tree.schema,
+        tests = Tests.join([tree.tests, tree.surrogates]) if len(tree.surrogates.column) else tree.tests
+        routes = _routes[tree] = route.Routes(
             multiway=tree.multiway,
             n_nodes=tree.n_nodes,
             first_child=tree.first_child,
@@ -39,30 +32,12 @@ def routes_of(tree: Tree) -> route.Routes:
             missing=tree.missing,
             share=tree.share,
             surrogate_start=tree.surrogate_start,
+            has_levels=np.array([column.has_levels for column in tree.schema.columns] + [False])[
+                tests.column
+            ],
+            **vars(tests),
         )
     return routes
-
-
-def first_answers(tests: Tests, schema: Schema, cells: Cells, rows: Ints) -> Ints:
-    """For each of `rows`, the branch from the first of some two-way tests that can give one, or STAY."""
-    branches = np.full(len(rows), STAY, np.int32)
-    if len(tests.column):
-        unused = np.zeros(1, np.int32)
-        routes = _routes_for(
-            tests,
-            schema,
-            n_nodes=1,
-            first_child=unused,
-            n_children=unused,
-            missing=np.full(1, STAY, np.int32),
-            share=np.ones(1),
-            surrogate_start=np.array([0, len(tests.column) - 1]),
-        )
-        batch = route.Batch(values=room(0), active=np.ascontiguousarray(rows), node=room(0))
-        route.ask_in_turn.ready(2 * len(rows))(
-            routes, route.Rows(cells=cells, ends=branches), batch, len(rows)
-        )
-    return branches
 
 
 def _descend(tree: Tree, columns: Columns, n_rows: int, n_jobs: int | None) -> tuple[Ints, bool]:
@@ -104,12 +79,10 @@ def _pieces(tree: Tree, columns: Columns, ends: Ints) -> Iterator[tuple[Offsets,
 
 
 def _mix(tree: Tree, columns: Columns, ends: Ints) -> Floats:
-    mixed = np.empty((len(ends), tree.value.shape[1]))
+    mixed = np.empty((len(ends), len(tree.schema.classes or [None])))
     for row, node, fraction in _pieces(tree, columns, ends):
         firsts = np.flatnonzero(np.diff(row, prepend=-1))
-        mixed[row[0] : row[-1] + 1] = np.add.reduceat(
-            tree.value.take(node, axis=0) * fraction[:, None], firsts
-        )
+        mixed[row[0] : row[-1] + 1] = np.add.reduceat(tree.values_at(node) * fraction[:, None], firsts)
     return mixed
 
 
@@ -121,7 +94,7 @@ def apply(tree: Tree, columns: Columns, n_rows: int, n_jobs: int | None = None) 
 def answers(tree: Tree, columns: Columns, n_rows: int, n_jobs: int | None = None) -> Floats:
     """[row, class] probabilities, or [row, 0] numbers."""
     ends, spread = _descend(tree, columns, n_rows, n_jobs)
-    return _mix(tree, columns, ends) if spread else tree.value.take(ends, axis=0)
+    return _mix(tree, columns, ends) if spread else tree.values_at(ends)
 
 
 def labels(tree: Tree, columns: Columns, n_rows: int, n_jobs: int | None = None) -> Offsets:

@@ -1,13 +1,54 @@
 """What a model knows about its table: columns, their kinds and levels, and the target."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
+from typing import Any
 
 Level = str | int | float | bool
 
 # Codes of a categorical cell that is none of the column's levels.
 MISSING = -1
 UNSEEN = -2
+
+SEPARATOR = 0xFF  # a byte that UTF-8 never uses
+
+
+class PackedText(Sequence[str]):
+    """Many distinct texts in sorted order, which act as a tuple and become Python strings when first read."""
+
+    def __init__(self, packed: bytes, count: int) -> None:
+        self._packed, self._count = packed, count
+
+    def first(self, count: int) -> list[str]:
+        *texts, _ = self._packed.split(bytes([SEPARATOR]), count)
+        return [text.decode(errors="backslashreplace") for text in texts]
+
+    @cached_property
+    def _texts(self) -> tuple[str, ...]:
+        return tuple(self.first(self._count))
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._texts[index]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._texts)
+
+    def __eq__(self, other: object) -> bool:
+        return self._texts == other
+
+    def __hash__(self) -> int:
+        return hash(self._texts)
+
+    def __repr__(self) -> str:
+        return repr(self._texts)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return PackedText, (self._packed, self._count)
 
 
 class Kind(StrEnum):
@@ -24,7 +65,7 @@ class Column:
 
     name: str
     kind: Kind = Kind.NUMERIC
-    levels: tuple[Level, ...] = ()
+    levels: Sequence[Level] = ()  # a tuple, or PackedText
 
     @property
     def has_levels(self) -> bool:

@@ -8,18 +8,14 @@ Only `kernels.route` and `conditions` read the splits.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gaintree.arrays import Flags, Floats, Ints, Offsets, SparseRows, offsets, spans
 from gaintree.schema import Schema
-
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int32]
-Offsets = NDArray[np.int64]
-Flags = NDArray[np.bool_]
 
 # Values of `Tree.missing` besides the index of a branch.
 SPREAD = -1  # the row goes down every branch, weighted by `Tree.share`
@@ -31,18 +27,7 @@ WEIGHT, MEAN, VARIANCE = range(3)
 # Probabilities, or expected costs over the largest cost, this close are tied: the first class wins.
 CLASS_TIE = 1e-9
 
-
-def offsets(lengths: NDArray[Any]) -> Offsets:
-    """Where each of some runs starts when they are laid end to end, and where the last ends."""
-    starts = np.zeros(len(lengths) + 1, np.int64)
-    np.add.accumulate(lengths, dtype=np.int64, out=starts[1:])
-    return starts
-
-
-def spans(starts: NDArray[Any], lengths: NDArray[Any]) -> tuple[Offsets, Offsets]:
-    """The indices of the given runs laid end to end, and their `offsets`."""
-    new_starts = offsets(lengths)
-    return (starts - new_starts[:-1]).repeat(lengths) + np.arange(new_starts[-1]), new_starts
+_FLOATS_AT_ONCE = 1 << 16
 
 
 class _Frozen:
@@ -52,7 +37,27 @@ class _Frozen:
                 value.setflags(write=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), tuple(getattr(self, field.name) for field in fields(self))  # type: ignore[arg-type]
+        given = {field.name: vars(self)[field.name] for field in fields(self)}  # type: ignore[arg-type]
+        return partial(type(self), **given), ()
+
+
+class _DenseWhenRead:
+    """A field that may be given as SparseRows. Most nodes of a large tree hold few of many classes."""
+
+    def __set_name__(self, _: type, name: str) -> None:
+        self._name = name
+
+    def __set__(self, tree: "Tree", table: Floats | SparseRows) -> None:
+        vars(tree)[self._name] = table
+
+    def __get__(self, tree: "Tree | None", _: type) -> Floats:
+        if tree is None:
+            raise AttributeError(self._name)  # which tells the dataclass that there is no default
+        table = tree.__dict__[self._name]
+        if type(table) is SparseRows:
+            table = tree.__dict__[self._name] = table.dense()
+            table.setflags(write=False)
+        return table
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +107,7 @@ class Tests(_Frozen):
         )
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Tree(_Frozen):
     """A fitted tree.
 
@@ -123,13 +128,15 @@ class Tree(_Frozen):
 
     # The data as it was, without class weights, priors or costs. These are what is shown.
     rows: Floats  # training rows, fractional where rows were spread
-    stats: Floats  # [node, class] sums of sample weights, or [node, WEIGHT | MEAN | VARIANCE]
+    # [node, class] sums of sample weights, or [node, WEIGHT | MEAN | VARIANCE]
+    stats: _DenseWhenRead = _DenseWhenRead()
 
     # The data as the criterion saw it. These drive pruning and importances.
     weight: Floats
     impurity: Floats
 
-    value: Floats  # the answer: [node, class] probabilities, or [node, 0] the predicted number
+    # The answer: [node, class] probabilities, or [node, 0] the predicted number.
+    value: _DenseWhenRead = _DenseWhenRead()
     cost: Floats | None = None  # [true class, predicted class]; the label is the cheapest class
 
     @property
@@ -178,7 +185,16 @@ class Tree(_Frozen):
     @cached_property
     def label(self) -> Offsets:
         """The class that each node predicts."""
-        return self.decide(self.value)
+        step = 1 + _FLOATS_AT_ONCE // len(self.schema.classes or [None])
+        blocks = np.split(np.arange(self.n_nodes), range(step, self.n_nodes, step))
+        return np.concatenate([self.decide(self.values_at(nodes)) for nodes in blocks])
+
+    def values_at(self, nodes: NDArray[Any]) -> Floats:
+        """`value[nodes]`, which leaves a sparse `value` as it is unless the result is the larger."""
+        value = vars(self)["value"]
+        if type(value) is SparseRows and len(nodes) <= self.n_nodes:
+            return value.dense(nodes)
+        return self.value.take(nodes, axis=0)
 
     def decide(self, probabilities: Floats) -> Offsets:
         """The class for each row of probabilities: the likeliest, or the cheapest under `cost`."""
@@ -225,8 +241,8 @@ class Tree(_Frozen):
             surrogate_start=surrogate_start,
             share=self.share[nodes],
             rows=self.rows[nodes],
-            stats=self.stats[nodes],
+            stats=vars(self)["stats"][nodes],
             weight=self.weight[nodes],
             impurity=self.impurity[nodes],
-            value=self.value[nodes],
+            value=vars(self)["value"][nodes],
         )

@@ -9,7 +9,7 @@ from shared_data import reference_json, reference_table, shared_path
 from gaintree.conditions import Threshold, read_split
 from gaintree.data.encode import encode_training
 from gaintree.grow import grow, prepare
-from gaintree.grow.surrogates import Surrogates
+from gaintree.kernels import surrogates
 from gaintree.learn import learn
 from gaintree.plan import make_plan, take_census
 from gaintree.predict import answers, apply
@@ -165,12 +165,14 @@ def test_a_perfect_surrogate_is_the_whole_difference_in_labor(monkeypatch):
     assert [disagreements(tree, dataset, split, test) < 2 for test in split.surrogates] == [True, True]
 
     # Where rpart has none either, do without the surrogates on levels: the trees are then the same.
-    search = Surrogates._best_columns
+    copy_by_groups = surrogates._copy_by_groups
 
-    def numbers_only(*arguments):
-        return [column for column in search(*arguments) if not dataset.schema.columns[column].has_levels]
+    def numbers_only(source, node, scratch, rows, column):
+        if not source.has_levels[column]:
+            copy_by_groups(source, node, scratch, rows, column)
 
-    monkeypatch.setattr(Surrogates, "_best_columns", numbers_only)
+    monkeypatch.setenv("GAINTREE_JIT", "never")
+    monkeypatch.setattr(surrogates, "_copy_by_groups", numbers_only)
     tree = learn(dataset, rpart_recipe(peer)).tree
     assert tree.n_leaves == peer["n_leaves"]
     assert_same_answers(tree, dataset, peer)

@@ -30,7 +30,9 @@ class Effort:
     def of(cls, prepared: Prepared, recipe: Recipe) -> "Effort":
         source, n_cases, scale = prepared.source, prepared.dataset.n_rows, float(recipe.effort)
         a_growth = (
-            n_cases * (0.5 * source.n_binned + 1.5 * source.n_lanes + 2) * (0.8 * math.log2(n_cases) + 1)
+            n_cases
+            * (0.5 * source.n_binned + 1.5 * (source.n_columns - source.n_binned) + 2)
+            * (0.8 * math.log2(n_cases) + 1)
         )
         growths, small = _MOST_CELLS / (n_cases * max(source.n_columns, 1)), n_cases <= _LIGHT_CASES
         # A small table that is very wide is too much for plain Python even once.

@@ -90,7 +90,7 @@ class _Rehearsal:
             stride=self.bench.grown.stride,
             table=np.empty((capacity, self.bench.grown.stride)),
             level_count=0,
-            level_capacity=room,
+            level_limit=room,
             level_code=np.empty(room, np.int32),
             level_branch=np.empty(room, np.int32),
         )
@@ -249,7 +249,7 @@ class _Searcher:
         for node in unsearched:
             bench.load(node)
             grow_subtree(bench)
-        return assemble(self.prepared, None, self.job.chunks, {})
+        return assemble(self.prepared, None, self.job)
 
 
 def grow_looking_ahead(prepared: Prepared, search: Search) -> Tree:

@@ -35,7 +35,7 @@ def _random_tree(prepared: Prepared, rng: np.random.Generator) -> Tree:
         # Each large node draws its own columns; small ones share a draw.
         bench.node.allowed[:] = rng.permutation(n_columns) < n_allowed
         bench.run(EVERY_STEP, budget=len(rows) // 8 + 1)
-    return assemble(prepared, rows, job.chunks, {})
+    return assemble(prepared, rows, job)
 
 
 def _partners(cases: Dataset, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:

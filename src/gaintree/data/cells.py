@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence, Sized
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import time, timedelta
 from decimal import Decimal
@@ -13,13 +12,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gaintree.data.arrow_text import code_text
 from gaintree.errors import GaintreeError
-from gaintree.kernels.keys import first_appearances, is_compiled
-from gaintree.schema import MISSING, Kind
+from gaintree.kernels.keys import first_appearances, number_keys
+from gaintree.kernels.texts import code_texts, sort_texts
+from gaintree.schema import MISSING, Kind, PackedText
 from gaintree.tree import Flags, Floats, Ints
 
 SECONDS_A_DAY = 86_400
-LONG_COLUMN = 1500  # below this, a Python dictionary codes text faster than a library's call begins
+_LONG_COLUMN = 1500
 
 
 class CellTypeError(GaintreeError, TypeError):
@@ -58,6 +59,13 @@ class Coded:
         part = replace(self, codes=self.codes[rows])
         return part if self.declared else part.occurring()
 
+    @property
+    def is_text(self) -> bool:
+        return isinstance(self.values, PackedText) or set(map(type, self.values)) <= {str, type(None)}
+
+    def first_values(self, count: int) -> Sequence[Any]:
+        return self.values.first(count) if isinstance(self.values, PackedText) else self.values[:count]
+
     def counts(self) -> NDArray[Any]:
         return np.bincount(self.codes.astype(np.intp) + 1, minlength=len(self.values) + 1)[1:]
 
@@ -67,13 +75,15 @@ class Coded:
         if occurs.all():
             return self
         kept = [self.values[position] for position in np.flatnonzero(occurs).tolist()]
-        return replace(self, codes=self.translate((np.cumsum(occurs) - 1).tolist()), values=kept)
+        return replace(self, codes=self.translate(np.cumsum(occurs) - 1), values=kept)
 
-    def translate(self, new_codes: list[int]) -> Ints:
+    def translate(self, new_codes: Sequence[int] | NDArray[Any]) -> Ints:
         """Each row's entry in `new_codes`, which has one for each value."""
-        if new_codes == list(range(len(new_codes))):
+        table = np.full(len(new_codes) + 1, MISSING, np.int32)
+        table[:-1] = new_codes
+        if (table[:-1] == np.arange(len(new_codes))).all():
             return self.codes.astype(np.int32, copy=False)
-        return np.array([*new_codes, MISSING], np.int32).take(self.codes)
+        return table.take(self.codes)
 
     def first_row(self, position: int) -> int:
         """The number, from 1, of the first row that holds the value at `position`."""
@@ -127,18 +137,29 @@ def from_array(array: NDArray[Any]) -> Cells:
     return from_values(array.tolist())
 
 
+def is_compiled(n_cells: int) -> bool:
+    """Whether the kernels that code text are compiled for a job of this size."""
+    return all(each.ready(n_cells) is each.compiled for each in (number_keys, code_texts, sort_texts))
+
+
 def is_long(column: Sized) -> bool:
-    """Whether to code a column's text by keys that stand for it: hashes, or the objects' addresses."""
-    return len(column) >= LONG_COLUMN and is_compiled(len(column))
+    """Whether a kernel would code a column's text sooner than a Python dictionary."""
+    return len(column) >= _LONG_COLUMN and is_compiled(len(column))
 
 
-def from_polars_text(series: Any) -> Coded:
-    if is_long(series) and (found := first_appearances(series.hash().to_numpy().view(np.int64))):
-        codes, first_rows = found
-        levels = series[first_rows]  # unlike `gather`, indexing plans no query
-        if levels[codes.view(np.uint32)].equals(series):  # or two levels share a hash
-            return Coded(codes, levels.to_list())
-    return from_values(series.to_list())
+def from_arrow_text(column: Any) -> Coded:
+    codes, levels = code_text(column)
+    return Coded(codes, levels)
+
+
+def from_strings(values: Sequence[Any] | NDArray[Any]) -> Coded | None:
+    """Many Python strings, through Arrow's layout. None if there is more among them than text and None."""
+    import polars as pl
+
+    try:
+        return from_arrow_text(pl.Series(values, dtype=pl.String))
+    except (TypeError, UnicodeError):
+        return None
 
 
 def from_values(values: Sequence[Any] | NDArray[Any]) -> Coded:
@@ -214,10 +235,5 @@ def _from_objects(array: NDArray[Any]) -> Cells:
     if found := first_appearances(np.frombuffer(array.tobytes(), np.intp).astype(np.int64, copy=False)):
         codes, first_rows = found
         objects = from_values(array[first_rows])
-        return Coded(Coded(codes, ()).translate(objects.codes.tolist()), objects.values)
-    if starts_with_text:
-        import polars as pl
-
-        with suppress(TypeError, UnicodeError):  # it holds more than text and None
-            return from_polars_text(pl.Series(array, dtype=pl.String))
-    return from_values(array)
+        return Coded(Coded(codes, ()).translate(objects.codes), objects.values)
+    return (from_strings(array) if starts_with_text else None) or from_values(array)

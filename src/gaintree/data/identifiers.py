@@ -4,8 +4,10 @@ import re
 from functools import lru_cache
 from uuid import UUID
 
+import numpy as np
+
 from gaintree.data.cells import Cells, Numbers, from_numbers, is_missing, is_number_type
-from gaintree.schema import Kind
+from gaintree.schema import Kind, PackedText
 
 # Text is an identifier, whatever its name, when this many cells are filled and this part of them differ.
 _ENOUGH_TO_TELL = 30
@@ -38,6 +40,10 @@ def is_identifier(name: str, cells: Cells) -> bool:
             return False
         cells = from_numbers(cells)
     if cells.ordered or (not named and len(cells.values) < _ENOUGH_IF_NUMBERED):
+        return False
+    if isinstance(cells.values, PackedText) and len(cells.values) < _NEARLY_ALL * np.count_nonzero(
+        cells.codes >= 0
+    ):
         return False
     counts = cells.counts()
     if 2 * (counts == 1).sum() < (counts > 0).sum() - 2:  # the usual case, with no loop over the values

@@ -15,10 +15,12 @@ from gaintree.data.cells import (
     Cells,
     Coded,
     from_numbers,
+    from_strings,
+    is_long,
     is_missing,
     is_number_type,
 )
-from gaintree.schema import MISSING, UNSEEN, Column, Kind, Level
+from gaintree.schema import MISSING, UNSEEN, Column, Kind, Level, PackedText
 from gaintree.tree import Ints
 
 
@@ -61,8 +63,13 @@ def as_coded(cells: Cells) -> Coded:
     return Coded(coded.codes, texts)
 
 
-def choose_levels(coded: Coded, *, sort: bool = False) -> tuple[tuple[Level, ...], Ints]:
+def choose_levels(coded: Coded, *, sort: bool = False) -> tuple[Sequence[Level], Ints]:
     """A column's levels and each row's code. Levels are all text if any is, so that they print apart."""
+    if isinstance(coded.values, PackedText):
+        return coded.values if is_long(coded.values) else tuple(coded.values), coded.codes
+    packed = from_strings(coded.values) if is_long(coded.values) and coded.is_text else None
+    if packed and (sort or not coded.listed_order or (np.diff(packed.codes) > 0).all()):
+        return packed.values, coded.translate(packed.codes)
     found = [value if type(value) is str else as_level(value) for value in coded.values]
     if len(types := set(map(type, found)) - {type(None)}) > 1:
         if str in types:

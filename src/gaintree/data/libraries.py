@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 
 from gaintree.data.cells import (
-    LONG_COLUMN,
     Cells,
     Coded,
     Numbers,
     from_array,
-    from_polars_text,
+    from_arrow_text,
     from_values,
+    is_long,
     seconds_from_ticks,
 )
 from gaintree.errors import GaintreeError
+from gaintree.kernels.keys import first_appearances
 from gaintree.schema import MISSING, Kind
 
 
@@ -80,8 +81,12 @@ def _from_polars(series: Any) -> Cells:
         return from_array(series.to_numpy())
     if dtype == pl.Decimal and dtype.scale:
         return Numbers(series.cast(pl.Float64).to_numpy())
-    if dtype in (pl.String, pl.Categorical, pl.Boolean):
-        return from_polars_text(series)
+    if dtype == pl.String and is_long(series):
+        return from_arrow_text(series)
+    if dtype in (pl.Categorical, pl.Boolean) and is_long(series):
+        keys = np.nan_to_num(series.to_physical().cast(pl.Int64).to_numpy(), nan=MISSING).astype(np.int64)
+        if found := first_appearances(keys):
+            return Coded(found[0], series[found[1]].to_list())
     return from_values(series.to_list())
 
 
@@ -97,8 +102,8 @@ def _from_arrow(array: Any) -> Cells:
     if types.is_timestamp(dtype) and dtype.tz is not None:
         return Numbers(seconds_from_ticks(np.asarray(array)), Kind.DATETIME)
     is_text = types.is_string(dtype) or types.is_large_string(dtype) or types.is_string_view(dtype)
-    if is_text and len(array) >= LONG_COLUMN:
-        return Coded(*_arrow_dictionary(array.dictionary_encode()))
+    if is_text and is_long(array):
+        return from_arrow_text(array)
     if types.is_primitive(dtype) and not types.is_time(dtype) and not types.is_null(dtype):
         return from_array(np.asarray(array))
     return from_values(array.to_pylist())

@@ -43,7 +43,7 @@ def _family(cell_type: type) -> str:
 
 def settle(cells: Cells, name: str) -> Cells:
     """Python objects that are all numbers or all dates become `Numbers`. A mixed column is refused."""
-    if isinstance(cells, Numbers) or cells.declared or set(map(type, cells.values)) <= {str, type(None)}:
+    if isinstance(cells, Numbers) or cells.declared or cells.is_text:
         return cells
     known = [(position, value) for position, value in enumerate(cells.values) if not is_missing(value)]
     first_of = {type(value): position for position, value in reversed(known)}
@@ -71,7 +71,7 @@ def settle(cells: Cells, name: str) -> Cells:
 
 def words_among_numerals(coded: Coded) -> list[int] | None:
     """If a text column looks like measurements, the positions of its few values that are no numerals."""
-    if coded.declared or not any(isinstance(v, str) and _NUMERAL.fullmatch(v) for v in coded.values[:5]):
+    if coded.declared or not any(isinstance(v, str) and _NUMERAL.fullmatch(v) for v in coded.first_values(5)):
         return None
     texts = {position: value for position, value in enumerate(coded.values) if isinstance(value, str)}
     words = [position for position, text in texts.items() if not _NUMERAL.fullmatch(text)]

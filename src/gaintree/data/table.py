@@ -10,11 +10,10 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from gaintree.data.cells import Cells, CellTypeError
+from gaintree.data.cells import Cells, CellTypeError, is_compiled
 from gaintree.data.libraries import as_vector, from_column, is_from
 from gaintree.data.limits import MAX_SPARSE_CELLS
 from gaintree.errors import GaintreeError
-from gaintree.kernels.keys import is_compiled
 from gaintree.threads import in_parallel, thread_count
 
 Result = TypeVar("Result")
@@ -89,13 +88,15 @@ def _from_array(array: NDArray[Any]) -> Table:
         raise _not_two_dimensional(f"has the shape {array.shape}")
     masked = type(array) is not np.ndarray and isinstance(array, np.ma.MaskedArray)
     columns = (array if masked else np.asarray(array)).T
-    ready = not masked and is_engine_float(columns)
+    matrix = None if masked or not is_engine_float(columns) else columns
+    if not masked and array.dtype.kind in "iu" and array.size:
+        matrix = exact_floats(columns)
     return Table(
         None,
         array.shape[0],
         array.shape[1],
         columns.__getitem__,
-        columns if ready else None,
+        matrix,
         array.dtype.kind in "UST",
     )
 
@@ -103,6 +104,12 @@ def _from_array(array: NDArray[Any]) -> Table:
 def is_engine_float(array: NDArray[Any]) -> bool:
     """Whether the kernels can read the array as it is."""
     return (array.dtype == np.float64 or array.dtype == np.float32) and array.flags.aligned
+
+
+def exact_floats(whole: NDArray[Any]) -> NDArray[Any] | None:
+    """Whole numbers as the narrowest floats that hold them all, if any do."""
+    largest = max(-int(whole.min(initial=0)), int(whole.max(initial=0)))
+    return None if largest >= 2**53 else whole.astype(np.float32 if largest <= 2**24 else np.float64)
 
 
 def _from_pandas(frame: Any) -> Table:

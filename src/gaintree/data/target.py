@@ -43,7 +43,8 @@ def new_target(
     if regression:
         return _labelled(name, None, target_numbers(cells, name), sample_weight)
     coded = as_coded(cells)
-    classes, codes = choose_levels(coded.occurring() if coded.declared else coded, sort=True)
+    levels, codes = choose_levels(coded.occurring() if coded.declared else coded, sort=True)
+    classes = tuple(levels)
     if not coded.declared:
         _refuse_continuous(coded, classes, name, advice)
     if len(classes) > MAX_CLASSES:

@@ -1,75 +1,28 @@
 """Turning the records of grown nodes into a Tree."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gaintree.grow.bench import CHUNK_IDS
+from gaintree.arrays import Flags, Floats, Ints, Offsets, SparseRows, offsets, shares_of
+from gaintree.grow.archive import Archive, Records
+from gaintree.grow.bench import Job
 from gaintree.grow.preparation import Prepared
 from gaintree.grow.settings import Settings
 from gaintree.grow.thresholds import data_thresholds, thresholds_for
-from gaintree.kernels import layout, state
-from gaintree.kernels.state import Grown
+from gaintree.kernels import state
 from gaintree.predict import recount
 from gaintree.schema import Schema
-from gaintree.tree import MEAN, SPREAD, STAY, VARIANCE, Floats, Ints, Offsets, Tests, Tree, offsets, spans
+from gaintree.tree import MEAN, SPREAD, STAY, VARIANCE, WEIGHT, Tests, Tree
 
+# From the columns of some cuts and the values on either side of them, their thresholds.
+Placing = Callable[[Ints, Floats, Floats], Floats]
 
-class Records(NamedTuple):
-    """Grown nodes level by level, with cuts that have no thresholds yet."""
-
-    table: Floats
-    tests: Tests
-
-    @classmethod
-    def of(cls, table: Floats, level_start: Offsets, level_code: Ints, level_branch: Ints) -> "Records":
-        column, unset = table[:, state.COLUMN].astype(np.int32), np.full(len(table), np.nan)
-        return cls(
-            table, Tests(column, unset, np.zeros(len(table), np.bool_), level_start, level_code, level_branch)
-        )
-
-
-def _level_order(parent: Offsets, branch: Offsets, n_children: Offsets) -> Offsets:
-    """An order that does not depend on which thread grew what."""
-    n_nodes = len(parent)
-    children_start = offsets(n_children)
-    # The root has the parent -1, which files it last.
-    children = np.empty(n_nodes, np.int64)
-    children[children_start[parent] + branch] = np.arange(n_nodes)
-    order = np.full(n_nodes, children[-1])
-    family = layout.Family(n_nodes=n_nodes, children_start=children_start, children=children, order=order)
-    layout.order_by_level.ready(n_nodes)(family)
-    return order
-
-
-def _gather(chunks: list[Grown]) -> tuple[Records, Offsets]:
-    """The records, and the id of each."""
-    chunks.sort(key=lambda chunk: chunk.first_id)
-    counts = np.array([chunk.count for chunk in chunks])
-    ids, starts = spans(np.arange(len(chunks)) * CHUNK_IDS, counts)
-    codes = np.concatenate([chunk.level_code[: chunk.level_count] for chunk in chunks])
-    branches = np.concatenate([chunk.level_branch[: chunk.level_count] for chunk in chunks])
-    fields = [state.PARENT, state.BRANCH, state.N_CHILDREN, state.TABLE_LENGTH]
-    parent, branch, n_children, lengths = np.concatenate(
-        [chunk.table[: chunk.count, fields].T.astype(np.int64) for chunk in chunks], axis=1
-    )
-    parent = np.where(parent < 0, -1, starts[parent // CHUNK_IDS] + parent % CHUNK_IDS)
-    order = _level_order(parent, branch, n_children)
-    entries, level_start = spans((lengths.cumsum() - lengths)[order], lengths[order])
-    place = np.empty_like(order)
-    place[order] = np.arange(len(order))
-    table = np.empty((len(order), chunks[0].stride))
-    while chunks:
-        chunk = chunks.pop()
-        table[place[starts[len(chunks)] : starts[len(chunks) + 1]]] = chunk.table[: chunk.count]
-    return Records.of(table, level_start, codes[entries], branches[entries]), ids[order]
-
-
-def records_of(chunks: list[Grown]) -> Records:
-    return _gather(chunks)[0]
+_NO_TESTS = Tests.blank(0)
 
 
 def stored_thresholds(
@@ -85,39 +38,74 @@ def stored_thresholds(
     return thresholds
 
 
-def tree_of_records(
-    schema: Schema, settings: Settings, table: Floats, tests: Tests, scale: float = 1.0
-) -> Tree:
-    """The tree of records that stand level by level, with the statistics that the criterion saw."""
-    n_children = table[:, state.N_CHILDREN].astype(np.int32)
-    weight, impurity = table[:, state.NODE_WEIGHT].copy(), table[:, state.IMPURITY] * scale
-    saw_missing = table[:, state.SAW_MISSING] > 0
-    stats = table[:, state.STATS : state.STATS + len(schema.classes or range(3))].copy()
-    if schema.is_regression:
-        with np.errstate(over="ignore"):
-            stats[:, MEAN] *= scale
-            stats[:, VARIANCE] = stats[:, VARIANCE] * scale * scale
-            impurity *= scale if settings.criterion == "squared_error" else 1.0
-        value = (
-            table[:, [state.MEDIAN]] * scale if settings.criterion == "absolute_error" else stats[:, [MEAN]]
-        )
-    else:
-        value = stats / stats.sum(axis=1, keepdims=True)
+def tests_of(records: Records, place: Placing | None = None) -> Tests:
+    """The records' tests. Unless they are placed, thresholds are the values below the cuts."""
+    column, threshold = records.fields[state.COLUMN], records.fields.pop(state.CUT_LOW)
+    threshold[column < 0] = np.nan  # as it is for a level table
+    if place is not None:
+        cuts = (threshold == threshold).nonzero()[0]
+        threshold[cuts] = place(column[cuts], threshold[cuts], records.fields.pop(state.CUT_HIGH)[cuts])
+    flipped = np.zeros(len(column), np.bool_)
+    return Tests(column, threshold, flipped, records.level_start, records.level_code, records.level_branch)
 
-    inner = n_children.nonzero()[0]
-    missing, share = np.full(len(table), STAY, np.int32), np.ones(len(table))
-    if len(inner):
-        counts = n_children[inner]
-        first = counts.cumsum() - counts + 1
-        share[1:] = weight[1:] / np.add.reduceat(weight, first).repeat(counts)
-        lead = share[first] - share[first + 1]
-        larger = lead < 1e-9
-        if settings.missing == "spread":
-            missing[inner] = SPREAD
-        elif settings.missing == "learn":
-            missing[inner] = np.where(saw_missing[inner], table[inner, state.SIDE], larger)
-        else:
-            missing[inner] = np.where(np.abs(lead) < 1e-9, STAY, larger)
+
+def shares_and_missing(
+    settings: Settings, n_children: Ints, weight: Floats, saw_missing: Flags, side: NDArray[Any]
+) -> tuple[Floats, Ints]:
+    """`Tree.share` and `Tree.missing`, where `side` is the branch that rows with no value took."""
+    share, missing = np.empty(len(weight)), np.empty(len(weight), np.int32)
+    share[0], missing[:], is_inner = 1.0, STAY, n_children > 0
+    if len(weight) == 1:
+        return share, missing
+    if settings.multiway:
+        counts = n_children[is_inner]
+        share[1:] = weight[1:] / np.add.reduceat(weight, counts.cumsum() - counts + 1).repeat(counts)
+    else:
+        whole = weight[1::2] + weight[2::2]
+        share[1::2], share[2::2] = weight[1::2] / whole, weight[2::2] / whole
+    if settings.missing == "spread":
+        missing[is_inner] = SPREAD
+        return share, missing
+    lead = share[1::2] - share[2::2]
+    missing[is_inner] = lead < 1e-9
+    if settings.missing == "learn":
+        np.copyto(missing, side, where=saw_missing)
+    else:
+        missing[is_inner.nonzero()[0][np.abs(lead) < 1e-9]] = STAY
+    return share, missing
+
+
+def tree_of(
+    schema: Schema,
+    settings: Settings,
+    records: Records,
+    tests: Tests,
+    stats: Floats | SparseRows,
+    scale: float = 1.0,
+    surrogates: tuple[Tests, Offsets] | None = None,
+) -> Tree:
+    """The tree of some records, which it uses up, with the statistics that the criterion saw."""
+    fields, value = records.fields, stats
+    if isinstance(stats, SparseRows):
+        value = replace(stats, as_shares=True)
+    elif not schema.is_regression:
+        value = shares_of(stats)
+    else:
+        fields[state.NODE_WEIGHT] = stats[:, WEIGHT]
+        with np.errstate(over="ignore"):
+            stats[:, MEAN:] *= scale
+            stats[:, VARIANCE] *= scale
+            squared = settings.criterion == "squared_error"
+            fields[state.IMPURITY] = stats[:, VARIANCE] if squared else fields[state.IMPURITY] * scale
+        value = (fields[state.MEDIAN] * scale if settings.criterion == "absolute_error" else stats[:, MEAN])[
+            :, None
+        ]
+    n_children, weight, saw_missing = (
+        fields[state.N_CHILDREN],
+        fields[state.NODE_WEIGHT],
+        fields[state.SAW_MISSING],
+    )
+    share, missing = shares_and_missing(settings, n_children, weight, saw_missing, fields[state.SIDE])
     return Tree(
         schema=schema,
         multiway=settings.multiway,
@@ -125,36 +113,51 @@ def tree_of_records(
         tests=tests,
         missing=missing,
         saw_missing=saw_missing,
-        surrogates=Tests.blank(0),
-        surrogate_start=np.zeros(len(table) + 1, np.int64),
+        surrogates=_NO_TESTS if surrogates is None else surrogates[0],
+        surrogate_start=np.zeros(len(weight) + 1, np.int64) if surrogates is None else surrogates[1],
         share=share,
-        rows=table[:, state.ROWS].copy(),
+        rows=fields.get(state.ROWS, weight),
         stats=stats,
         weight=weight,
-        impurity=impurity,
-        value=np.ascontiguousarray(value),
+        impurity=fields[state.IMPURITY],
+        value=value,
     )
 
 
-def assemble(
-    prepared: Prepared, rows: NDArray[Any] | None, chunks: list[Grown], surrogates: Mapping[int, list[Tests]]
-) -> Tree:
-    (table, tests), ids = _gather(chunks)
-    column, threshold = tests.column, tests.threshold.copy()
-    cuts = ((column >= 0) & (table[:, state.TABLE_LENGTH] == 0)).nonzero()[0]
-    threshold[cuts] = stored_thresholds(
-        prepared, rows, column[cuts], table[cuts, state.CUT_LOW], table[cuts, state.CUT_HIGH]
+def _surrogates(
+    found: Archive, nodes: Archive, order: Offsets, place: Placing
+) -> tuple[Tests, Offsets] | None:
+    found.close()
+    if not len(parents := found.parents_in(nodes)):
+        return None
+    node = np.argsort(order)[parents]
+    records = found.records(np.argsort(node, kind="stable"))  # a node's own were filed best first
+    tests = replace(tests_of(records, place), flipped=records.fields[state.SIDE] > 0)
+    return tests, offsets(np.bincount(node, None, len(order)))
+
+
+def assemble(prepared: Prepared, rows: NDArray[Any] | None, job: Job) -> Tree:
+    job.nodes.close()
+    order, place = job.nodes.level_order(), partial(stored_thresholds, prepared, rows)
+    surrogates = _surrogates(job.surrogates, job.nodes, order, place) if job.surrogates else None
+    records = job.nodes.records(order)
+    tests, stats = tests_of(records, place), job.nodes.stats(order)
+    del order
+    tree = tree_of(
+        prepared.dataset.schema, prepared.settings, records, tests, stats, prepared.scale, surrogates
     )
-    tests = replace(tests, threshold=threshold)
-    tree = tree_of_records(prepared.dataset.schema, prepared.settings, table, tests, prepared.scale)
-    if surrogates:
-        lists = [surrogates.get(node, []) for node in ids.tolist()]
-        tree = replace(
-            tree,
-            surrogates=Tests.join([test for each in lists for test in each]),
-            surrogate_start=offsets(np.array([len(each) for each in lists])),
-        )
     if prepared.settings.class_weight is not None:
         real_rows, stats = recount(tree, prepared.dataset if rows is None else prepared.dataset.take(rows))
         tree = replace(tree, rows=real_rows, stats=stats)
     return tree
+
+
+def assemble_draft(prepared: Prepared, job: Job) -> tuple[Tree, Floats]:
+    """The tree with its thresholds yet to be placed, and the value above each cut."""
+    job.nodes.close()
+    order = job.nodes.level_order()
+    records, schema = job.nodes.records(order), prepared.dataset.schema
+    tree = tree_of(
+        schema, prepared.settings, records, tests_of(records), job.nodes.stats(order), prepared.scale
+    )
+    return tree, records.fields[state.CUT_HIGH]

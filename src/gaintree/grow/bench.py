@@ -1,37 +1,40 @@
 """One thread's working memory for growth, and the steps of a node as methods."""
 
-import itertools
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gaintree.grow.archive import Archive, archive_for_nodes
 from gaintree.grow.preparation import MOST_BINS, new_arena
+from gaintree.grow.thresholds import thresholds_for
 from gaintree.kernels import growth, layout
 from gaintree.kernels.criteria import ABSOLUTE_ERROR
+from gaintree.kernels.histogram import MORE_LINES
 from gaintree.kernels.jit import room
 from gaintree.kernels.state import (
     CANDIDATE,
+    COLUMN,
     ENTRY,
+    HIGH,
+    LOW,
     SPREAD_ROWS,
-    STATS,
+    USE_SURROGATES,
     Arena,
-    Grown,
     Node,
     Rules,
     Scratch,
     Source,
     Stack,
 )
+from gaintree.kernels.surrogates import MOST_SURROGATES
+from gaintree.schema import Column
 from gaintree.threads import in_parallel
 from gaintree.tree import SPREAD, Floats
 
-# A node's id is its chunk's number times this, plus its place in the chunk.
-CHUNK_IDS = 1 << 20
-_FLOATS_A_CHUNK = 1 << 19
 _HISTOGRAM_FLOATS = 1 << 15
 _SPARE_SLOTS = 1 << 16
 
@@ -60,14 +63,16 @@ class Job:
     rules: Rules
     n_rows: int
     steps: float  # an estimate of the work, for choosing between plain Python and compiled code
-    chunks: list[Grown] = field(default_factory=list)
-    chunk_numbers: Iterator[int] = field(default_factory=itertools.count)
+    columns: tuple[Column, ...] = ()  # for the thresholds of surrogates
 
     def __post_init__(self) -> None:
         self.advance, self._steps_done = growth.advance.ready(self.steps), 0.0
+        self.nodes = archive_for_nodes(self.rules, self.source.weighted)
+        self.surrogates = Archive([]) if self.rules.missing == USE_SURROGATES else None
         self.spreads = self.rules.missing == SPREAD_ROWS and bool(self.source.has_missing.any())
         starts = self.source.level_start
         self.most_levels = int((starts[1:] - starts[:-1]).max()) if starts[-1] else 0
+        self.most_codes = self.most_levels and int(self.source.n_levels.max())
 
     def count_slots(self, n_slots: int) -> None:
         """Note work done in plain Python. A tree much deeper than foreseen may be worth compiling for."""
@@ -125,7 +130,7 @@ def new_node(job: Job) -> Node:
         allowed=np.ones(source.n_columns, np.bool_),
         candidates=np.zeros((source.n_columns, CANDIDATE)),
         level_code=room(n_levels),
-        level_branch=np.zeros(n_levels, np.int32),
+        level_branch=room(n_levels),
         child_size=room(n_children),
         child_start=room(n_children),
         child_share=room(n_children),
@@ -136,9 +141,12 @@ def new_node(job: Job) -> Node:
 def new_scratch(job: Job, tracing: bool = False) -> Scratch:
     source, size, stride = job.source, job.n_rows, max(job.rules.n_classes, 2) + 1
     absolute = job.rules.criterion == ABSOLUTE_ERROR
-    n_groups = max(job.most_levels, MOST_BINS) + 1
+    n_groups, n_codes = max(job.most_levels, MOST_BINS) + 2, max(job.most_codes, MOST_BINS) + 1
     n_keys = max(n_groups, size) if absolute else n_groups
-    histogram_size = min(int(source.bin_start[-1]) * stride, max(_HISTOGRAM_FLOATS, (MOST_BINS + 1) * stride))
+    n_lines = stride - 1 + MORE_LINES
+    histogram_size = min(
+        source.bin_start.item(-1) * n_lines, max(_HISTOGRAM_FLOATS, (MOST_BINS + 1) * n_lines)
+    )
     return Scratch(  # type: ignore[call-arg]
         whole=room(stride),
         left=room(stride),
@@ -146,51 +154,37 @@ def new_scratch(job: Job, tracing: bool = False) -> Scratch:
         # A lane's block table, which also goes here, never holds more numbers than the lane has rows.
         groups=room(max(n_groups * stride, size + 2 * stride)),
         group_value=room(n_groups),
-        group_first=room(n_groups),
+        slot_group=room(size),
+        group_of_code=np.zeros(n_codes, np.int32),
         keys=room(n_keys),
         order=room(n_keys),
         spare=room(n_keys),
         histogram_size=histogram_size,
-        histogram=np.zeros(histogram_size),
-        branch_of_code=room(max(source.most_codes, MOST_BINS) + 1),
+        histogram=room(histogram_size),
+        bound=room(source.n_binned),
+        branch_of_code=room(n_codes),
         cursor=room(max(n_groups, source.n_binned)),
         spill=room(size + 1),
         spill_fraction=room(size),
         gain_at=room((size + 1) * absolute),
         fenwick=room((2 * size + 2) * absolute),
+        votes=room(size * (job.surrogates is not None)),
         tracing=tracing,
         trace=room(2 * size * source.n_columns * 5 * tracing),
     )
 
 
 class Bench:
-    def __init__(self, job: Job, tracing: bool = False) -> None:
-        self.job, self.node, self.scratch = job, new_node(job), new_scratch(job, tracing)
+    def __init__(self, job: Job, scratch: Scratch | None = None) -> None:
+        self.job, self.node, self.scratch = job, new_node(job), scratch or new_scratch(job)
         capacity = min(job.n_rows, 1 << 14) + job.most_levels + 2
         self.stack = Stack(
             size=0, slots_taken=0, capacity=capacity, limit=0, entries=np.empty((capacity, ENTRY), np.int64)
         )
         self._scratches = [self.scratch]
-        self._new_chunk()
-
-    def _new_chunk(self) -> None:
-        job = self.job
-        stride = STATS + max(job.rules.n_classes, 3)
-        capacity = max(16, min(2 * job.n_rows, _FLOATS_A_CHUNK // stride))
-        n_levels = int(job.source.level_start[-1])
-        level_capacity = n_levels and 2 * n_levels + 8 * capacity
-        self.grown = Grown(
-            first_id=next(job.chunk_numbers) * CHUNK_IDS,
-            count=0,
-            capacity=capacity,
-            stride=stride,
-            table=np.empty((capacity, stride)),
-            level_count=0,
-            level_capacity=level_capacity,
-            level_code=room(level_capacity),
-            level_branch=room(level_capacity),
-        )
-        job.chunks.append(self.grown)
+        self.grown = self._surrogates = job.nodes.new_batch(job.n_rows, job.most_levels)
+        if job.surrogates:
+            self._surrogates = job.surrogates.new_batch(job.n_rows, MOST_SURROGATES * job.most_levels)
 
     def load(self, task: Task) -> Pending:
         """Make a node the only one on the stack."""
@@ -202,19 +196,37 @@ class Bench:
     def run(self, steps: int, column: int = 0, budget: int = 0, part: int = 0, n_parts: int = 1) -> int:
         job = self.job
         while True:
-            work = job.rules, job.source, self.arena, self.node, self._scratches[part], self.stack, self.grown
-            outcome = job.advance(*work, steps, column, part, n_parts, budget)
+            work = job.rules, job.source, self.arena, self.node, self._scratches[part], self.stack
+            outcome = job.advance(*work, self.grown, self._surrogates, steps, column, part, n_parts, budget)
             if job.advance is not growth.advance.compiled:
                 job.count_slots(self.stack.slots_taken)
                 self.stack.slots_taken = 0
-            if outcome != growth.RECORDS_FULL:
+            if outcome == growth.NEEDS_THRESHOLDS:
+                self._place_surrogate_thresholds()
+                steps, column, budget = steps & (growth.STAND_IN | growth.PLACE | growth.MOVE), 0, 0
+            elif outcome == growth.RECORDS_FULL:
+                job.nodes.file(self.grown)
+                if job.surrogates:
+                    job.surrogates.file(self._surrogates)
+            else:
                 return outcome
-            self._new_chunk()
+
+    def _place_surrogate_thresholds(self) -> None:
+        found, best = self._surrogates, self.node.candidates
+        columns = found.table[found.count - self.node.n_surrogates : found.count, COLUMN].astype(np.intp)
+        cuts = columns[~self.job.source.unordered[columns]]
+        best[cuts, LOW] = best[cuts, HIGH] = thresholds_for(
+            self.job.columns, cuts, best[cuts, LOW], best[cuts, HIGH]
+        )
 
     def run_shared(self, step: int, threads: int) -> None:
         """Take the open node through SEARCH or MOVE, with the columns shared among threads."""
         self._scratches += [new_scratch(self.job) for _ in range(len(self._scratches), threads)]
         in_parallel(lambda part: self.run(step, part=part, n_parts=threads), range(threads), threads)
+
+    def twin(self, index: int) -> "Bench":
+        """A bench for another thread, which takes over the scratch space that the thread has used here."""
+        return Bench(self.job, scratch=self._scratches[index] if index < len(self._scratches) else None)
 
     def forget(self) -> None:
         """Drop the record of the open node, which has not been split."""

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gaintree.grow.assembly import stored_thresholds
-from gaintree.grow.bench import Bench
+from gaintree.grow.bench import Bench, new_scratch
 from gaintree.grow.grower import start_job
 from gaintree.grow.preparation import Prepared, is_known
-from gaintree.kernels import search, state
+from gaintree.kernels import choice, state
 from gaintree.kernels.criteria import impurity_of
 from gaintree.kernels.growth import ASSIGN, CHOOSE, OPEN, SEARCH
 from gaintree.kernels.jit import plain
@@ -78,7 +78,7 @@ def examine(
     """Score every column at the node that holds the given fractions of the given rows."""
     job, root = start_job(prepared, rows, fractions, levels=3)
     job.rules.min_gain = prepared.rules().min_gain
-    bench = Bench(job, tracing=list_cuts)
+    bench = Bench(job, new_scratch(job, tracing=list_cuts))
     node = bench.node
     bench.load(root._replace(depth=depth))
     outcome = bench.run(OPEN)
@@ -92,13 +92,13 @@ def examine(
         outcome = bench.run(CHOOSE)
         rules, source, examiner = plain(job.rules), plain(job.source), _Examiner(prepared, bench)
         for column in np.flatnonzero(node.candidates[:, state.GAIN] > -math.inf).tolist():
-            merit = search.merit(rules, plain(node), column)
-            eligible = search.is_eligible(rules, source, plain(node), column)
+            merit = choice.merit(rules, plain(node), column)
+            eligible = choice.is_eligible(rules, source, plain(node), column)
             candidates.append(examiner.candidate(column, merit, eligible))
             if (
                 outcome >= 0
                 and eligible
-                and merit >= search.merit(rules, plain(node), outcome) - node.tolerance
+                and merit >= choice.merit(rules, plain(node), outcome) - node.tolerance
             ):
                 tied.append(column)
     stats, impurity = _in_own_units(prepared, record[None])

@@ -12,12 +12,22 @@ from numpy.typing import NDArray
 from gaintree import progress
 from gaintree.data.dataset import Dataset
 from gaintree.errors import GaintreeError
-from gaintree.grow.assembly import Records, assemble, records_of
+from gaintree.grow.assembly import assemble, assemble_draft
 from gaintree.grow.bench import Bench, Job, Pending, Task
 from gaintree.grow.preparation import Prepared, prepare, threads_for
 from gaintree.grow.settings import Settings
-from gaintree.grow.surrogates import Surrogates
-from gaintree.kernels.growth import ASSIGN, CHOOSE, EVERY_STEP, MOVE, NO_ROOM, OPEN, PLACE, SEARCH
+from gaintree.kernels.growth import (
+    ASSIGN,
+    CHOOSE,
+    EVERY_STEP,
+    FIND_SURROGATES,
+    MOVE,
+    NO_ROOM,
+    OPEN,
+    PLACE,
+    SEARCH,
+    STAND_IN,
+)
 from gaintree.kernels.state import GAIN, SIZE
 from gaintree.threads import in_parallel
 from gaintree.tree import Floats, Tree
@@ -36,13 +46,13 @@ def grow_once(dataset: Dataset, settings: Settings) -> Tree:
     return _Grower(prepare(dataset, settings), None, in_place=True).tree()
 
 
-def grow_records(prepared: Prepared, fractions: Floats | None, min_gain: float) -> Records:
+def grow_draft(prepared: Prepared, fractions: Floats | None, min_gain: float) -> tuple[Tree, Floats]:
     """A subtree of a larger table's tree, from these fractions of the rows. It uses up `prepared`."""
     rows = None if fractions is None else np.arange(len(fractions))
     grower = _Grower(prepared, rows, in_place=True, fractions=fractions)
     grower.job.rules.min_gain = min_gain
     grower.run()
-    return records_of(grower.job.chunks)
+    return assemble_draft(prepared, grower.job)
 
 
 def unusable_first_column(name: str) -> GaintreeError:
@@ -68,7 +78,13 @@ def start_job(
     size = n_rows if rows is None else len(rows)
     if size == 0:
         raise GaintreeError("Every row has a weight of zero, so there is nothing to learn from.")
-    job = Job(prepared.source, prepared.rules(rows), size, size * n_columns * levels)
+    job = Job(
+        prepared.source,
+        prepared.rules(rows),
+        size,
+        size * n_columns * levels,
+        prepared.dataset.schema.columns,
+    )
     root = Pending(-1, 0, 0, n_rows, 0, prepared.table, n_rows)
     if rows is not None or not in_place:
         threads = threads_for(prepared.settings, n_rows * n_columns // 4)
@@ -119,7 +135,10 @@ class _Grower:
         levels *= 0.3 + 1.2 * prepared.source.n_lanes / max(prepared.source.n_columns, 1)
         self.job, self.root = start_job(prepared, rows, fractions, levels, in_place)
         self.threads = threads_for(self.settings, self.job.n_rows * prepared.source.n_columns)
-        self.surrogates = Surrogates(prepared, self.job) if self.settings.missing == "surrogate" else None
+        most_nodes = 2 * min(leaves, self.job.n_rows // self.settings.min_samples_leaf)
+        if self.settings.max_depth and not self.settings.multiway:
+            most_nodes = min(most_nodes, 2 << min(self.settings.max_depth, 62))
+        self.job.nodes.expected = most_nodes
 
     def run(self) -> None:
         if self.settings.max_leaf_nodes is None:
@@ -130,9 +149,8 @@ class _Grower:
 
     def tree(self) -> Tree:
         self.run()
-        return assemble(
-            self.prepared, self.rows, self.job.chunks, self.surrogates.found if self.surrogates else {}
-        )
+        self.prepared = self.prepared.without_lanes()
+        return assemble(self.prepared, self.rows, self.job)
 
     def _threads_at(self, bench: Bench) -> int:
         return self.threads if bench.node.size * self.job.source.n_columns > _CELLS_WORTH_SHARING else 1
@@ -160,10 +178,7 @@ class _Grower:
         column = self._search(bench, node, column)
         if column < 0:
             return []
-        bench.run(ASSIGN, column)
-        if self.surrogates:
-            self.surrogates.stand_in(bench, column)
-        if bench.run(PLACE) == NO_ROOM:
+        if bench.run(ASSIGN | FIND_SURROGATES | STAND_IN | PLACE, column) == NO_ROOM:
             return bench.children_elsewhere()
         bench.run_shared(MOVE, self._threads_at(bench))
         return bench.hand_over(bench.stack.size)
@@ -173,22 +188,19 @@ class _Grower:
         tasks: list[Task] = [self.root]
         if self.settings.first_column is not None:
             tasks = self._split(bench, tasks.pop())
-        while tasks and self.surrogates:
-            tasks += self._split(bench, tasks.pop())
         # Threads share a node's columns until there are subtrees enough to go round.
         while self.threads > 1 and tasks and all(isinstance(task, Pending) for task in tasks):
             sizes = [task.size for task in tasks if isinstance(task, Pending)]
             if max(sizes) * n_columns < _CELLS_WORTH_SHARING or max(sizes) * self.threads < 1.5 * sum(sizes):
                 break
             tasks += self._split(bench, tasks.pop(sizes.index(max(sizes))))
-        queue, benches = _Queue(tasks), [bench]
+        queue, benches = _Queue(tasks), [bench, *map(bench.twin, range(1, self.threads))]
         in_parallel(lambda index: self._work(queue, benches, index), range(self.threads), self.threads)
 
     def _work(self, queue: _Queue, benches: list[Bench], index: int) -> None:
         n_rows, n_columns = self.job.n_rows, max(self.job.source.n_columns, 1)
         budget = max(1, min(_CELLS_A_CALL // n_columns, n_rows // 4 if self.threads > 1 else n_rows * 64))
-        bench = Bench(self.job) if index else benches[0]
-        benches += [bench] if index else []
+        bench = benches[index]
         try:
             task = queue.take(False)
             while task is not None:

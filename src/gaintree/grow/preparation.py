@@ -12,6 +12,7 @@ from gaintree import progress
 from gaintree.data.dataset import Dataset
 from gaintree.errors import GaintreeError
 from gaintree.grow.settings import Settings
+from gaintree.grow.thresholds import TIME_UNITS
 from gaintree.kernels import layout
 from gaintree.kernels.criteria import CRITERIA, LOGS, SQUARED_ERROR
 from gaintree.kernels.jit import Cells
@@ -21,12 +22,12 @@ from gaintree.threads import in_parallel, thread_count
 from gaintree.tree import Flags, Floats, Ints, offsets
 
 MOST_ROWS = 1 << 30  # a lane entry is 31 bits
-# A column with more values than this has a lane. Levels need no order, so a lane does less for them.
+# A column with more values than this is not binned.
 MOST_BINS, MOST_ORDERED_BINS = 255, 64
 NO_FLOATS, NO_INTS = np.zeros(0), np.zeros(0, np.int32)
 
 _MISSING = {"learn": LEARN_SIDE, "spread": SPREAD_ROWS, "surrogate": USE_SURROGATES}
-_CELLS_A_JOB = 1 << 19
+_CELLS_A_JOB, _CELLS_A_SMALL_JOB = 1 << 19, 1 << 15
 _CELLS_WORTH_A_THREAD = 40_000
 
 
@@ -54,6 +55,10 @@ class Prepared:
         if rows is not None:
             return values[rows if usable is None else rows[usable[rows]]]
         return values if usable is None else values[usable]
+
+    def without_lanes(self) -> "Prepared":
+        """For after growth, so that the sorted columns can be freed before the tree is put together."""
+        return Prepared(self.dataset, self.settings, self.source, _NO_ROWS, self.scale)
 
     def under(self, settings: Settings) -> "Prepared":
         """The same layout under other limits or another additive criterion."""
@@ -104,6 +109,9 @@ def new_arena(n_lanes: int, capacity: int, fractional: bool) -> Arena:
         fraction=np.empty(capacity) if fractional else NO_FLOATS,
         lanes=np.empty((n_lanes, capacity), np.int32),
     )
+
+
+_NO_ROWS = new_arena(0, 0, False)
 
 
 def prepare(dataset: Dataset, settings: Settings) -> Prepared:
@@ -192,8 +200,10 @@ def _describe(dataset: Dataset, settings: Settings, scale: float, threads: int) 
     binned = (n_values <= np.where(unordered, MOST_BINS, MOST_ORDERED_BINS)) & (
         settings.criterion != "absolute_error"
     )
-    binned_column, lane_column = binned.nonzero()[0].astype(np.int32), (~binned).nonzero()[0].astype(np.int32)
-    place = np.empty(len(columns), np.int32)
+    binned_column, lane_column, coded_column = (
+        way.nonzero()[0].astype(np.int32) for way in (binned, ~(binned | unordered), unordered & ~binned)
+    )
+    place = np.zeros(len(columns), np.int32)
     place[binned_column], place[lane_column] = np.arange(len(binned_column)), np.arange(len(lane_column))
 
     weight = dataset.weight
@@ -210,14 +220,16 @@ def _describe(dataset: Dataset, settings: Settings, scale: float, threads: int) 
         unordered=unordered,
         has_missing=found.has_missing,
         min_gap=np.zeros(len(columns)),
+        longest_unit=np.array([TIME_UNITS[0] * (column.kind is Kind.DATETIME) for column in columns]),
         many_valued=many_valued(n_levels, float(n_cases)),
-        most_codes=int(n_levels.max(initial=0)),
+        n_levels=n_levels,
         # Each column has a spare entry, for its missing values.
         level_start=offsets((np.minimum(n_levels, n_rows) + 1) * unordered),
         is_binned=binned,
         place=place,
         n_lanes=len(lane_column),
         lane_column=lane_column,
+        coded_column=coded_column,
         n_binned=len(binned_column),
         binned_column=binned_column,
         bins=np.empty((n_rows, len(binned_column)), np.uint8),
@@ -234,16 +246,16 @@ def _sort_lanes(dataset: Dataset, source: Source, table: Arena, threads: int) ->
     """Sort 64-bit keys that carry their rows, since NumPy's plain sort is far quicker than its argsort."""
     n_rows, n_lanes = dataset.n_rows, source.n_lanes
     pack, unpack = layout.pack_keys.ready(n_rows * n_lanes), layout.unpack_keys.ready(n_rows * n_lanes / 2)
-    step = max(1, min(_CELLS_A_JOB // n_rows, -(-n_lanes // threads)))
-    buffers: list[Floats] = []
+    # The keys of the lanes that are being sorted take at most half as much memory as all the lanes.
+    step = max(
+        _CELLS_A_SMALL_JOB // n_rows, min(_CELLS_A_JOB // n_rows, source.n_columns // (4 * threads)), 1
+    )
+    step = min(step, -(-n_lanes // threads))
+    buffers = list(np.empty((min(threads, n_lanes), step, n_rows)))
 
     def sort(first: int) -> None:
         progress.report("Sorting the columns", first, n_lanes)
-        count = min(step, n_lanes - first)
-        try:
-            values = buffers.pop()
-        except IndexError:
-            values = np.empty((step, n_rows))
+        count, values = min(step, n_lanes - first), buffers.pop()
         keys = layout.Keys(
             n_rows=n_rows,
             entry_bits=(2 * n_rows).bit_length(),

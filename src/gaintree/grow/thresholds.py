@@ -10,7 +10,8 @@ from gaintree.tree import Floats
 
 _DIGITS = 6
 _EXACT_POWERS = np.array([float(10**power) for power in range(23)])
-_TIME_UNITS = (86400.0, 3600.0, 60.0, 1.0, 1e-3, 1e-6)
+_CUTS_AT_ONCE = 1 << 13
+TIME_UNITS = (86400.0, 3600.0, 60.0, 1.0, 1e-3, 1e-6)
 
 
 def _finite_cut(low: Floats, high: Floats) -> Floats:
@@ -53,7 +54,7 @@ def _round_times(low: Floats, high: Floats) -> Floats:
     """The midpoint on the coarsest whole unit of time that still lies strictly between."""
     thresholds = _finite_cut(low, high)
     with np.errstate(invalid="ignore"):
-        for unit in _TIME_UNITS[::-1]:
+        for unit in TIME_UNITS[::-1]:
             middle = low / 2 + high / 2
             rounded = (
                 np.rint(middle / unit) * unit
@@ -66,7 +67,10 @@ def _round_times(low: Floats, high: Floats) -> Floats:
 
 def thresholds_for(columns: tuple[Column, ...], column: NDArray[Any], low: Floats, high: Floats) -> Floats:
     """A threshold for each cut. One that has +inf as `low` asks only whether the value is known."""
-    thresholds = midpoints(low, high)
+    thresholds = np.empty(len(low))
+    for start in range(0, len(low), _CUTS_AT_ONCE):
+        part = slice(start, start + _CUTS_AT_ONCE)
+        thresholds[part] = midpoints(low[part], high[part])
     for kind in {each.kind for each in columns} & {Kind.DATE, Kind.ORDINAL, Kind.DATETIME}:
         at = np.array([each.kind is kind for each in columns])[column]
         thresholds[at] = (

@@ -2,8 +2,8 @@
 
 import math
 
-from gaintree.kernels.criteria import POISSON, cost_of, weight_of, x_log_x
-from gaintree.kernels.jit import jitable, tail
+from gaintree.kernels.criteria import POISSON, cost_of, drift_scale, weight_of, x_log_x
+from gaintree.kernels.jit import inlined, jitable, tail
 from gaintree.kernels.state import (
     CANDIDATE,
     GAIN,
@@ -44,6 +44,8 @@ def begin_column(rules: Rules, source: Source, node: Node, scratch: Scratch, col
     scratch.whole_rows = node.size - n_missing if set_aside else node.size
     scratch.whole_weight = max(weight_of(rules.criterion, whole, width), 1e-300)
     scratch.whole_cost = cost_of(rules.criterion, rules.logs, whole, width)
+    scratch.mean = whole[1] / scratch.whole_weight
+    scratch.drift_scale = drift_scale(rules.criterion, scratch.whole_weight, scratch.mean)
     scratch.bar = -math.inf if node.every_column else scratch.best_gain - MARGIN * node.tolerance
     least = rules.min_weight
     if rules.c45 and not source.unordered[column]:
@@ -57,6 +59,12 @@ def begin_column(rules: Rules, source: Source, node: Node, scratch: Scratch, col
     )
     best[PENALTY] = best[MISSING_SIDE] = 0.0
     best[LOW] = best[HIGH] = math.nan
+
+
+@inlined
+def is_hopeless(spread: float, balance: float, bar: float) -> bool:
+    """Whether `spread / balance` is below the bar. Rounding can leave a balance just under zero."""
+    return spread < max(bar, 0.0) * balance
 
 
 @jitable

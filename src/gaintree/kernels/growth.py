@@ -1,17 +1,19 @@
 """The entry to the growth kernels: one step of one node, or every step of a subtree, depth first."""
 
+from gaintree.kernels.choice import choose
 from gaintree.kernels.jit import kernel
 from gaintree.kernels.opening import open_node
 from gaintree.kernels.partition import assign, move_lanes, place_children, record_split
-from gaintree.kernels.search import choose, search
-from gaintree.kernels.state import Arena, Grown, Node, Rules, Scratch, Source, Stack
+from gaintree.kernels.search import search
+from gaintree.kernels.state import USE_SURROGATES, Arena, Grown, Node, Rules, Scratch, Source, Stack
+from gaintree.kernels.surrogates import MOST_SURROGATES, find_surrogates, stand_in
 
 # The steps, as bits, in the order in which a node goes through them.
-OPEN, SEARCH, CHOOSE, ASSIGN, PLACE, MOVE = (1 << bit for bit in range(6))
-EVERY_STEP = (1 << 6) - 1
+OPEN, SEARCH, CHOOSE, ASSIGN, FIND_SURROGATES, STAND_IN, PLACE, MOVE = (1 << bit for bit in range(8))
+EVERY_STEP = (1 << 8) - 1
 
 # What `advance` returns, besides the reason for a leaf and the column that CHOOSE picked.
-DONE, NO_ROOM, RECORDS_FULL = -100, -101, -102
+DONE, NO_ROOM, RECORDS_FULL, NEEDS_THRESHOLDS = range(-100, -104, -1)
 
 
 @kernel
@@ -23,6 +25,7 @@ def advance(
     scratch: Scratch,
     stack: Stack,
     grown: Grown,
+    surrogates: Grown,
     steps: int,
     column: int,
     part: int,
@@ -33,10 +36,14 @@ def advance(
 
     One entry serves every step because each further entry would compile its own copy of them all.
     """
-    most_levels = source.level_start[source.n_columns]
     while True:
         if steps & OPEN:
-            if grown.count == grown.capacity or grown.level_count + most_levels > grown.level_capacity:
+            if grown.count == grown.capacity or grown.level_count > grown.level_limit:
+                return RECORDS_FULL
+            if rules.missing == USE_SURROGATES and (
+                surrogates.count + MOST_SURROGATES > surrogates.capacity
+                or surrogates.level_count > surrogates.level_limit
+            ):
                 return RECORDS_FULL
             column = open_node(rules, source, arena, node, scratch, stack, grown)
         if steps & SEARCH and column >= 0:
@@ -46,6 +53,12 @@ def advance(
         if column >= 0:
             if steps & ASSIGN:
                 assign(source, arena, node, scratch, column, record_split(rules, source, node, grown, column))
+            if rules.missing == USE_SURROGATES:
+                if steps & FIND_SURROGATES:
+                    node_id = grown.first_id + node.record
+                    find_surrogates(rules, source, arena, node, scratch, surrogates, node_id, column)
+                if steps & STAND_IN and not stand_in(source, arena, node, scratch, surrogates):
+                    return NEEDS_THRESHOLDS
             if steps & PLACE and not place_children(rules, arena, node, scratch, stack, grown):
                 return NO_ROOM
             if steps & MOVE:

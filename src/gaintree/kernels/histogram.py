@@ -1,18 +1,15 @@
-"""Summing a node's rows by the values of its binned columns.
+"""Summing a node's rows by the values of its binned columns, a range of columns at a time.
 
-The histogram holds a range of those columns at a time, as [statistic, bin], with the rows' count last.
+The histogram has a line for each statistic, with an entry a bin. Three more lines follow them.
 """
 
-from gaintree.kernels.criteria import SQUARED_ERROR
+from gaintree.kernels.criteria import GINI, SQUARED_ERROR, fold, side_cost
 from gaintree.kernels.jit import Bytes, inlined, jitable, tail
 from gaintree.kernels.state import Arena, Node, Rules, Scratch, Source
 from gaintree.tree import Floats, Offsets
 
-
-@inlined
-def _is_counted(node: Node) -> bool:
-    """With unit weights the classes sum to the number of rows, but in a small node a count is quicker."""
-    return not node.unit or (node.width > 2 and node.size < 256)
+# With unit weights, a bin's weight is its number of rows too.
+BIN_WEIGHT, BIN_ROWS, BIN_COST, MORE_LINES = range(4)
 
 
 @inlined
@@ -37,8 +34,11 @@ def fill_histogram(
     histogram, place, count = scratch.histogram, scratch.cursor, stop - first
     table, n_binned = tail(source.bins, first), source.n_binned
     n_bins = source.bin_start[stop] - source.bin_start[first]
-    unit, counted, regression = node.unit, _is_counted(node), rules.criterion >= SQUARED_ERROR
-    counts = tail(histogram, node.width * n_bins)
+    unit, regression = node.unit, rules.criterion >= SQUARED_ERROR
+    bin_weight = tail(histogram, (node.width + BIN_WEIGHT) * n_bins)
+    bin_rows = tail(histogram, (node.width + BIN_ROWS) * n_bins)
+    for index in range((node.width + (BIN_ROWS if unit else BIN_COST)) * n_bins):
+        histogram[index] = 0.0
     for j in range(count):
         place[j] = source.bin_start[first + j] - source.bin_start[first]
     for slot in range(node.size):
@@ -46,34 +46,66 @@ def fill_histogram(
         _add_row(tail(histogram, k * n_bins), place, bins, count, 1.0 if unit else weights[slot])
         if regression:
             _add_row(tail(histogram, n_bins), place, bins, count, values[slot])
-        if counted:
-            _add_row(counts, place, bins, count, 1.0)
+        if not unit:
+            _add_row(bin_rows, place, bins, count, 1.0)
+    for k in range(1 if regression else node.width):
+        line = tail(histogram, k * n_bins)
+        for index in range(n_bins):
+            bin_weight[index] += line[index]
+
+
+@inlined
+def _cost_bins(criterion: int, logs: Floats, histogram: Floats, width: int, n_bins: int) -> None:
+    weights = tail(histogram, (width + BIN_WEIGHT) * n_bins)
+    costs = tail(histogram, (width + BIN_COST) * n_bins)
+    regression = criterion >= SQUARED_ERROR
+    for index in range(n_bins):
+        costs[index] = histogram[n_bins + index] if regression else 0.0
+    for k in range(0 if regression else width):
+        line = tail(histogram, k * n_bins)
+        for index in range(n_bins):
+            costs[index] = fold(criterion, logs, costs[index], line[index])
+    for index in range(n_bins):
+        costs[index] = side_cost(criterion, logs, weights[index], costs[index])
 
 
 @jitable
-def drain_bins(
-    rules: Rules, source: Source, node: Node, scratch: Scratch, position: int, first: int, stop: int
-) -> int:
-    """Move one column's bins from the histogram to the groups and `missing`; return the number of groups."""
-    width, stride, starts = node.width, node.width + 1, source.bin_start
+def bound_columns(rules: Rules, source: Source, node: Node, scratch: Scratch, first: int, stop: int) -> None:
+    """Set `scratch.bound` to the gain of a branch for each bin, which no split of that column beats."""
+    starts, histogram, width, logs = source.bin_start, scratch.histogram, node.width, rules.logs
+    n_bins = starts[stop] - starts[first]
+    # Given as a constant, a criterion leaves no branch in the loops, and they become vector code.
+    if rules.criterion == GINI:
+        _cost_bins(GINI, logs, histogram, width, n_bins)
+    elif rules.criterion == SQUARED_ERROR:
+        _cost_bins(SQUARED_ERROR, logs, histogram, width, n_bins)
+    else:
+        _cost_bins(rules.criterion, logs, histogram, width, n_bins)
+    costs = tail(histogram, (width + BIN_COST) * n_bins)
+    for position in range(first, stop):
+        bound = scratch.node_cost
+        for index in range(starts[position] - starts[first], starts[position + 1] - starts[first]):
+            bound -= costs[index]
+        scratch.bound[position] = bound
+
+
+@jitable
+def read_bins(source: Source, node: Node, scratch: Scratch, position: int, first: int, stop: int) -> int:
+    """Copy one column's bins to the groups and `missing`, and return the number of groups."""
+    width, starts, present = node.width, source.bin_start, scratch.order
     bins, step = tail(scratch.histogram, starts[position] - starts[first]), starts[stop] - starts[first]
-    missing_bin, n_rows, present = starts[position + 1] - starts[position] - 1, scratch.keys, scratch.order
-    for index in range(missing_bin + 1):
-        n_rows[index] = bins[width * step + index]
-    for k in range(0 if _is_counted(node) else 1 if rules.criterion >= SQUARED_ERROR else width):
-        for index in range(missing_bin + 1):
-            n_rows[index] += bins[k * step + index]
-    n_groups = 0
+    n_rows = tail(bins, (width + (BIN_WEIGHT if node.unit else BIN_ROWS)) * step)
+    missing_bin, n_groups = starts[position + 1] - starts[position] - 1, 0
     for index in range(missing_bin):
         present[n_groups] = index
         n_groups += n_rows[index] > 0.0
     present[n_groups] = missing_bin
+    groups, values, base = scratch.groups, scratch.group_value, source.bin_base[position]
     for group in range(n_groups + 1):
         index = present[group]
-        stats = tail(scratch.groups, group * stride) if group < n_groups else scratch.missing
-        scratch.group_value[group] = source.bin_base[position] + index
-        for k in range(stride):
+        stats = tail(groups, group * (width + 1)) if group < n_groups else scratch.missing
+        values[group] = base + index
+        stats[0], stats[1], stats[width] = bins[index], bins[step + index], n_rows[index]
+        for k in range(2, width):
             stats[k] = bins[k * step + index]
-            bins[k * step + index] = 0.0
-        stats[width] = n_rows[index]
     return n_groups

@@ -24,6 +24,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property
+from struct import Struct
 from typing import Any, Generic, ParamSpec, TypeVar, cast, dataclass_transform
 
 import numpy as np
@@ -40,9 +41,10 @@ Result = TypeVar("Result")
 ELEMENTS: dict[Any, str] = {Ints: "int32", Offsets: "int64", Floats: "float64", Bytes: "uint8", Flags: "bool"}
 _CACHE_LINE = 64
 _OBJECT_HEADER = object.__basicsize__
-_word_at = ctypes.c_ssize_t.from_address
+_WORD = Struct("<q")
+_pointer_at = ctypes.c_ssize_t.from_address
 _SCALARS = {int: ctypes.c_int64, float: ctypes.c_double, bool: ctypes.c_bool}
-CELL_TYPES = (np.dtype(np.float64), np.dtype(np.float32), np.dtype(np.int32))
+CELL_TYPES = (np.dtype(np.float64), np.dtype(np.float32), np.dtype(np.int32), np.dtype(np.uint8))
 
 # Plain Python takes about a microsecond a step. These many steps pay for loading compiled code from the
 # disk cache, and for compiling it.
@@ -57,7 +59,7 @@ _KERNELS: list["Kernel[..., Any]"] = []
 
 
 class Cells:
-    """A table's columns where they lie, of any stride and any of CELL_TYPES. Read them with `cell`."""
+    """A table's columns where they lie, of any stride, for `cell` or `bytes_of` to read."""
 
     def __init__(self, columns: Any) -> None:
         self.columns = columns
@@ -83,6 +85,16 @@ def cell(cells: Cells, column: int, row: int) -> float:
     return cells.views[column][row]
 
 
+def bytes_of(cells: Cells, column: int) -> Bytes:
+    """A contiguous column of bytes."""
+    return cast(Bytes, cells.views[column])
+
+
+def word_at(array: Bytes, start: int) -> int:
+    """Eight bytes as one signed number, the first being the lowest."""
+    return _WORD.unpack_from(cast(Any, array), start)[0]
+
+
 def tail(array: Array, start: int) -> Array:
     """The array from `start` on, sharing its memory."""
     return cast(Array, array[start:])
@@ -95,7 +107,7 @@ def room(length: int) -> Any:
 
 def _address(array: NDArray[Any]) -> int:
     # The first field of NumPy's C struct. `array.ctypes.data` gives the same, but would double a small fit.
-    return _word_at(id(array) + _OBJECT_HEADER).value
+    return _pointer_at(id(array) + _OBJECT_HEADER).value
 
 
 class _Struct(ctypes.Structure):

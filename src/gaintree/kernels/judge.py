@@ -184,7 +184,7 @@ def judge(rules: Rules, source: Source, node: Node, scratch: Scratch, groups: Gr
         begin_column(rules, source, node, scratch, column)
         lacking = scratch.missing[width] > 0
         if count + lacking > 1:
-            scan_groups(rules, source, node, scratch, scratch.spill, count)
+            scan_groups(rules, source, node, scratch, count)
         gain = node.candidates[column * CANDIDATE + GAIN]
         scratch.best_gain = max(scratch.best_gain, gain)
         if gain > lead + tolerance:

@@ -1,4 +1,4 @@
-"""Numbering the distinct keys of a long column, which is how text becomes codes quickly."""
+"""Numbering the distinct keys of a long column, such as the addresses of its Python strings."""
 
 import numpy as np
 
@@ -28,7 +28,7 @@ def number_keys(job: Numbering) -> int:
     for row in range(job.n_rows):
         key = keys[row]
         # Fibonacci hashing, on 31 bits so that nothing overflows.
-        slot = ((((key >> 4) & 0x7FFFFFFF) * 2654435769) & 0xFFFFFFFF) >> shift
+        slot = ((((key ^ (key >> 4)) & 0x7FFFFFFF) * 2654435769) & 0xFFFFFFFF) >> shift
         code = slots[slot] - 1
         while code >= 0 and distinct[code] != key:
             slot = (slot + 1) & last
@@ -59,9 +59,3 @@ def first_appearances(keys: Offsets) -> tuple[Ints, Offsets] | None:
     )
     count = number_keys.ready(0)(job)
     return None if count < 0 else (job.codes, job.first_row[:count])
-
-
-def is_compiled(n_cells: int) -> bool:
-    """Whether the kernel is compiled for a job of this size. If not, a Python dictionary is quicker."""
-    number_keys.ready(n_cells)
-    return number_keys.compiled is not None

@@ -1,4 +1,4 @@
-"""Laying a table out for growth, as bins and sorted lanes, and putting grown nodes in order."""
+"""Laying a table out for growth, as bins and sorted lanes."""
 
 import math
 
@@ -39,14 +39,6 @@ class Selection:
     start: int
     size: int
     destination: Ints
-
-
-@struct
-class Family:
-    n_nodes: int
-    children_start: Offsets
-    children: Offsets
-    order: Offsets
 
 
 @kernel
@@ -140,14 +132,3 @@ def select_lanes(old: Arena, new: Arena, selection: Selection, first: int, stop:
         for i in range(selection.size):
             entry = out[count] = destination[lane[i] >> 1]
             count += entry >= 0
-
-
-@kernel
-def order_by_level(family: Family) -> None:
-    """List the nodes level by level, from the root in `order[0]`."""
-    count = 1
-    for i in range(family.n_nodes):
-        node = family.order[i]
-        for child in range(family.children_start[node], family.children_start[node + 1]):
-            family.order[count] = family.children[child]
-            count += 1

@@ -4,6 +4,7 @@ import ctypes
 import hashlib
 import inspect
 import logging
+import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -112,7 +113,26 @@ def _cell(_: Any, cells: Any, column: Any, row: Any) -> Any:
     return types.float64(cells, types.int64, types.int64), emit
 
 
-_INTRINSICS = {jit.tail: _tail, jit.cell: _cell}
+@intrinsic
+def _bytes_of(_: Any, cells: Any, column: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        start = builder.load(builder.gep(args[0], [builder.mul(args[1], ir.IntType(64)(3))]))
+        return builder.inttoptr(start, ir.IntType(8).as_pointer())
+
+    return _PLAIN_TYPES[jit.Bytes](cells, types.int64), emit
+
+
+@intrinsic
+def _word_at(_: Any, array: Any, start: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        address = builder.bitcast(builder.gep(args[0], [args[1]]), ir.IntType(64).as_pointer())
+        word = builder.load(address, align=1)
+        return word if sys.byteorder == "little" else builder.bswap(word)
+
+    return types.int64(array, types.int64), emit
+
+
+_INTRINSICS = {jit.tail: _tail, jit.cell: _cell, jit.bytes_of: _bytes_of, jit.word_at: _word_at}
 
 
 def _callees(function: Callable[..., Any]) -> dict[str, Any]:

@@ -7,7 +7,10 @@ every child, so the children can need more room than the parent had:
     children  | a c ? | b d ? |
 """
 
-from gaintree.kernels.jit import cell, inlined, jitable, tail
+import math
+
+from gaintree.kernels.grouping import read_codes
+from gaintree.kernels.jit import inlined, jitable, tail
 from gaintree.kernels.search import count_up_to
 from gaintree.kernels.state import (
     BRANCH,
@@ -39,7 +42,7 @@ from gaintree.kernels.state import (
     Source,
     Stack,
 )
-from gaintree.tree import SPREAD, STAY, Ints
+from gaintree.tree import SPREAD, STAY, Floats, Ints
 
 # A destination has this bit set when the slot goes to the second of two children.
 SECOND_CHILD = -(1 << 31)
@@ -47,25 +50,32 @@ ENTRY_BITS = (1 << 31) - 1
 
 
 @jitable
+def record_test(source: Source, node: Node, grown: Grown, record: Floats, column: int) -> None:
+    """Write a column's candidate into a record, and its level table after those of the other records."""
+    best, start = tail(node.candidates, column * CANDIDATE), source.level_start[column]
+    n_levels = int(best[N_LEVELS]) if source.unordered[column] else 0
+    record[COLUMN], record[TABLE_LENGTH] = column, n_levels
+    record[CUT_LOW], record[CUT_HIGH] = math.nan if n_levels else best[LOW], best[HIGH]
+    for i in range(n_levels):
+        grown.level_code[grown.level_count + i] = node.level_code[start + i]
+        grown.level_branch[grown.level_count + i] = node.level_branch[start + i]
+    grown.level_count += n_levels
+
+
+@jitable
 def record_split(rules: Rules, source: Source, node: Node, grown: Grown, column: int) -> int:
     """Write a column's candidate into the node's record, and return the branch for missing values."""
     best, record = tail(node.candidates, column * CANDIDATE), tail(grown.table, node.record * grown.stride)
-    n_levels = int(best[N_LEVELS]) if source.unordered[column] else 0
-    node.n_children = n_levels if rules.multiway and n_levels else 2
-    side = (
-        int(best[MISSING_SIDE])
-        if rules.missing == LEARN_SIDE
-        else SPREAD
-        if rules.missing == SPREAD_ROWS
-        else STAY
+    record_test(source, node, grown, record, column)
+    node.n_children = int(best[N_LEVELS]) if rules.multiway and source.unordered[column] else 2
+    side = int(best[MISSING_SIDE])
+    if rules.missing != LEARN_SIDE:
+        side = SPREAD if rules.missing == SPREAD_ROWS else STAY
+    record[N_CHILDREN], record[SIDE], record[SAW_MISSING] = (
+        node.n_children,
+        side,
+        min(best[MISSING_ROWS], 1.0),
     )
-    record[COLUMN], record[N_CHILDREN], record[TABLE_LENGTH] = column, node.n_children, n_levels
-    record[CUT_LOW], record[CUT_HIGH] = best[LOW], best[HIGH]
-    record[SIDE], record[SAW_MISSING] = side, min(best[MISSING_ROWS], 1.0)
-    for i in range(n_levels):
-        grown.level_code[grown.level_count + i] = node.level_code[source.level_start[column] + i]
-        grown.level_branch[grown.level_count + i] = node.level_branch[source.level_start[column] + i]
-    grown.level_count += n_levels
     return side
 
 
@@ -75,22 +85,18 @@ def assign(
 ) -> None:
     """Fill in `node.branch` by a column's candidate."""
     best, rows, branch = tail(node.candidates, column * CANDIDATE), tail(arena.row, node.start), node.branch
-    branch_of_code, binned, size = scratch.branch_of_code, source.place[column], node.size
-    if source.unordered[column]:
-        for i in range(source.level_start[column], source.level_start[column] + int(best[N_LEVELS])):
-            branch_of_code[node.level_code[i]] = node.level_branch[i]
-    if source.is_binned[column]:
-        missing_bin = source.bin_start[binned + 1] - source.bin_start[binned] - 1
-        for index in range(0 if source.unordered[column] else missing_bin):
-            branch_of_code[index] = 1 if source.bin_base[binned] + index > best[LOW] else 0
-        branch_of_code[missing_bin] = missing_side
-        bins, n_binned = tail(source.bins, binned), source.n_binned
+    branch_of_code, size = scratch.branch_of_code, node.size
+    if source.unordered[column] or source.is_binned[column]:
+        missing_code = read_codes(source, column, rows, size, branch)
+        if source.unordered[column]:
+            for i in range(source.level_start[column], source.level_start[column] + int(best[N_LEVELS])):
+                branch_of_code[node.level_code[i]] = node.level_branch[i]
+        else:
+            for index in range(missing_code):
+                branch_of_code[index] = 1 if source.bin_base[source.place[column]] + index > best[LOW] else 0
+        branch_of_code[missing_code] = missing_side
         for slot in range(size):
-            branch[slot] = branch_of_code[bins[rows[slot] * n_binned]]
-    elif source.unordered[column]:
-        for slot in range(size):
-            code = int(cell(source.cells, column, rows[slot]))
-            branch[slot] = branch_of_code[code] if code >= 0 else missing_side
+            branch[slot] = branch_of_code[branch[slot]]
     else:
         lane = tail(arena.lanes, source.place[column] * arena.capacity + node.start)
         n_left, n_known = (

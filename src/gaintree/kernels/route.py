@@ -184,10 +184,3 @@ def scatter(routes: Routes, rows: Rows, pieces: Pieces, start: int, stop: int) -
                 )
                 n_pending += 1
     return stop
-
-
-@kernel
-def ask_in_turn(routes: Routes, rows: Rows, batch: Batch, count: int) -> None:
-    """Set `rows.ends[i]` to the branch of the first test that can give one for row `batch.active[i]`."""
-    for i in range(count):
-        rows.ends[i] = branch_of(routes, rows.cells, 0, batch.active[i])

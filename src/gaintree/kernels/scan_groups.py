@@ -1,22 +1,28 @@
 """The best split of a column whose rows are summed into groups, one for each value present.
 
 These functions see only `scratch.groups`, `scratch.group_value` and `scratch.missing`, so the sums may
-come from anywhere. Absolute error alone looks at rows again, through the lane.
+come from anywhere. Absolute error alone looks at rows again, through `scratch.slot_group`.
 """
 
 import math
 
-from gaintree.kernels.candidate import finish_cut, offer, send_missing_left, sizes_allow, split_cost
+from gaintree.kernels.candidate import (
+    finish_cut,
+    is_hopeless,
+    offer,
+    send_missing_left,
+    sizes_allow,
+    split_cost,
+)
 from gaintree.kernels.criteria import (
     ABSOLUTE_ERROR,
     SQUARED_ERROR,
-    TWOING,
     cost_of,
     two_way_gain,
     weight_of,
     x_log_x,
 )
-from gaintree.kernels.jit import jitable, tail
+from gaintree.kernels.jit import inlined, jitable, tail
 from gaintree.kernels.medians import absolute_gains, sort_indices
 from gaintree.kernels.state import (
     CANDIDATE,
@@ -39,14 +45,9 @@ ORDERING_CLASSES = 8
 
 
 @jitable
-def _move_and_offer(
-    rules: Rules, node: Node, scratch: Scratch, group: int, sign: float, low: float, high: float
-) -> int:
-    """Move a group to the left (or back) and score the split: 0 if it is too lopsided, 2 if kept, else 1."""
+def _weigh_and_offer(rules: Rules, node: Node, scratch: Scratch, low: float, high: float) -> int:
+    """Score the split that `scratch.left` stands for: 0 if it is too lopsided, 2 if it is kept, else 1."""
     width, left = node.width, scratch.left
-    stats = tail(scratch.groups, group * (width + 1))
-    for k in range(width + 1):
-        left[k] += sign * stats[k]
     left_rows, left_weight = int(left[width]), weight_of(rules.criterion, left, width)
     if not sizes_allow(rules, scratch, left_rows, left_weight, left[1]):
         return 0
@@ -55,6 +56,28 @@ def _move_and_offer(
     else:
         gain = two_way_gain(rules.criterion, rules.logs, left, scratch.whole, width, scratch.whole_cost)
     return 2 if gain > scratch.bar and offer(node, scratch, gain, left_weight, low, high) else 1
+
+
+@inlined
+def _move_and_offer(
+    rules: Rules, node: Node, scratch: Scratch, group: int, sign: float, low: float, high: float
+) -> int:
+    """Move a group to the left, or back, and do the same unless its drift rules the split out."""
+    width, left = node.width, scratch.left
+    stats = tail(scratch.groups, group * (width + 1))
+    if width != 2 or node.every_column:
+        for k in range(width + 1):
+            left[k] += sign * stats[k]
+    else:
+        first, second = left[0] + sign * stats[0], left[1] + sign * stats[1]
+        left[0], left[1], left[2] = first, second, left[2] + sign * stats[2]
+        weight = first if rules.criterion >= SQUARED_ERROR else first + second
+        drift = second - scratch.mean * weight
+        if is_hopeless(
+            scratch.drift_scale * drift * drift, weight * (scratch.whole_weight - weight), scratch.bar
+        ):
+            return 1
+    return _weigh_and_offer(rules, node, scratch, low, high)
 
 
 @jitable
@@ -110,33 +133,40 @@ def _try_every_subset(rules: Rules, node: Node, scratch: Scratch, n_groups: int,
             == 2
         ):
             best = on_left
-    for group in range(n_groups):
+    for group in range(n_groups if best else 0):
         side[group] = best >> group & 1
 
 
 @jitable
-def _try_in_order(
-    rules: Rules, node: Node, scratch: Scratch, lane: Ints, n_groups: int, by: int, side: Ints
-) -> None:
+def _absolute_gains_in_order(node: Node, scratch: Scratch, n_groups: int) -> None:
+    count = 0
+    for i in range(n_groups):
+        scratch.cursor[scratch.order[i]] = count
+        count += int(scratch.groups[scratch.order[i] * 3 + 2])
+    for slot in range(node.size):
+        group = scratch.slot_group[slot]
+        if group < n_groups:
+            scratch.spill[scratch.cursor[group]] = slot
+            scratch.cursor[group] += 1
+    absolute_gains(node, scratch, count)
+
+
+@jitable
+def _try_in_order(rules: Rules, node: Node, scratch: Scratch, n_groups: int, by: int, side: Ints) -> None:
     """Sort the groups by statistic `by` over their weight, and try each prefix."""
-    width, order = node.width, scratch.order
+    width, order, keys, groups = node.width, scratch.order, scratch.keys, scratch.groups
     # Keys are rounded to a fine grid, so that equal means tie in whatever order their rows were summed.
-    grid = 1e-11
+    grid, n_weights = 1e-11, width
     if rules.criterion >= SQUARED_ERROR:
         grid *= math.sqrt(node.cost / node.total_weight) + abs(node.totals[1] / node.total_weight)
+        n_weights = 1
     for group in range(n_groups):
-        stats = tail(scratch.groups, group * (width + 1))
-        steps = stats[by] / max(weight_of(rules.criterion, stats, width) * grid, 1e-300)
-        scratch.keys[group] = math.floor(min(max(steps, -1e18), 1e18) + 0.5)
-    sort_indices(scratch.keys, order, scratch.spare, n_groups)
+        stats = tail(groups, group * (width + 1))
+        weight = stats[0] + stats[1] if n_weights == 2 else weight_of(rules.criterion, stats, n_weights)
+        keys[group] = math.floor(min(max(stats[by] / max(weight * grid, 1e-300), -1e18), 1e18) + 0.5)
+    sort_indices(keys, order, scratch.spare, n_groups)
     if rules.criterion == ABSOLUTE_ERROR:
-        count = 0
-        for i in range(n_groups):
-            first = scratch.group_first[order[i]]
-            for entry in range(first, first + int(scratch.groups[order[i] * 3 + 2])):
-                scratch.spill[count] = lane[entry] >> 1
-                count += 1
-        absolute_gains(node, scratch, count)
+        _absolute_gains_in_order(node, scratch, n_groups)
     for k in range(width + 1):
         scratch.left[k] = 0.0
     best = -1
@@ -149,7 +179,7 @@ def _try_in_order(
 
 
 @jitable
-def _scan_subsets(rules: Rules, node: Node, scratch: Scratch, lane: Ints, n_levels: int, side: Ints) -> None:
+def _scan_subsets(rules: Rules, node: Node, scratch: Scratch, n_levels: int, side: Ints) -> None:
     width, n_groups, whole = node.width, n_levels, scratch.whole
     if rules.missing == LEARN_SIDE and scratch.missing[width] > 0:
         for k in range(width + 1):
@@ -167,7 +197,9 @@ def _scan_subsets(rules: Rules, node: Node, scratch: Scratch, lane: Ints, n_leve
                 margin = whole[k] - whole[by]
                 heavier += margin > node.tolerance or (margin >= -node.tolerance and k < by)
             if heavier < ORDERING_CLASSES:
-                _try_in_order(rules, node, scratch, lane, n_groups, by, side)
+                _try_in_order(rules, node, scratch, n_groups, by, side)
+    if node.candidates[scratch.column * CANDIDATE + GAIN] == -math.inf:
+        return
     first_side = side[0]
     for group in range(n_groups):
         side[group] = 1 if side[group] != first_side else 0
@@ -175,29 +207,8 @@ def _scan_subsets(rules: Rules, node: Node, scratch: Scratch, lane: Ints, n_leve
 
 
 @jitable
-def _is_hopeless(rules: Rules, node: Node, scratch: Scratch, n_groups: int) -> bool:
-    """No two-way split gains more than a branch for each group. With many groups that says little."""
-    criterion, width = rules.criterion, node.width
-    if rules.multiway or n_groups > 32 or scratch.bar <= 0.0:
-        return False
-    if criterion == ABSOLUTE_ERROR or (criterion == TWOING and width > 2):
-        return False
-    bound = scratch.whole_cost
-    for group in range(n_groups):
-        stats = tail(scratch.groups, group * (width + 1))
-        bound -= cost_of(criterion, rules.logs, stats, width)
-    if rules.missing == LEARN_SIDE and scratch.missing[width] > 0:
-        bound -= cost_of(criterion, rules.logs, scratch.missing, width)
-    return bound < scratch.bar
-
-
-@jitable
-def scan_groups(
-    rules: Rules, source: Source, node: Node, scratch: Scratch, lane: Ints, n_groups: int
-) -> None:
+def scan_groups(rules: Rules, source: Source, node: Node, scratch: Scratch, n_groups: int) -> None:
     column = scratch.column
-    if _is_hopeless(rules, node, scratch, n_groups):
-        return
     if not source.unordered[column]:
         _scan_cuts(rules, source, node, scratch, n_groups)
         return
@@ -205,7 +216,8 @@ def scan_groups(
     if rules.multiway:
         _score_multiway(rules, node, scratch, n_groups, tail(node.level_branch, start))
     else:
-        _scan_subsets(rules, node, scratch, lane, n_groups, tail(node.level_branch, start))
-    node.candidates[column * CANDIDATE + N_LEVELS] = n_groups
-    for group in range(n_groups):
-        node.level_code[start + group] = int(scratch.group_value[group])
+        _scan_subsets(rules, node, scratch, n_groups, tail(node.level_branch, start))
+    if node.candidates[column * CANDIDATE + GAIN] > -math.inf:
+        node.candidates[column * CANDIDATE + N_LEVELS] = n_groups
+        for group in range(n_groups):
+            node.level_code[start + group] = int(scratch.group_value[group])

@@ -9,7 +9,7 @@ statistic on its left is from its fair share, and `drift_scale` turns that into 
 
 import math
 
-from gaintree.kernels.candidate import MARGIN, finish_cut, offer, send_missing_left, sizes_allow
+from gaintree.kernels.candidate import MARGIN, finish_cut, is_hopeless, offer, send_missing_left, sizes_allow
 from gaintree.kernels.criteria import (
     ABSOLUTE_ERROR,
     ENTROPY,
@@ -17,14 +17,13 @@ from gaintree.kernels.criteria import (
     TWOING,
     cost_of,
     cost_of_rest,
-    drift_scale,
     fold,
     pair_cost,
     side_cost,
     two_way_gain,
     weight_of,
 )
-from gaintree.kernels.jit import cell, inlined, jitable, tail
+from gaintree.kernels.jit import cell, jitable, tail
 from gaintree.kernels.medians import absolute_gains
 from gaintree.kernels.state import CANDIDATE, GAIN, LEARN_SIDE, Arena, Node, Rules, Scratch, Source
 from gaintree.tree import Ints
@@ -65,12 +64,6 @@ def _weigh_cut(
                 scratch.bar = max(scratch.bar, gain - MARGIN * node.tolerance)
 
 
-@inlined
-def _is_hopeless(spread: float, balance: float, bar: float) -> bool:
-    """Whether `spread / balance` is below the bar. Rounding can leave a balance just under zero."""
-    return spread < max(bar, 0.0) * balance
-
-
 @jitable
 def _pair_gain(rules: Rules, scratch: Scratch, weight: float, second: float) -> float:
     criterion, logs = rules.criterion, rules.logs
@@ -86,8 +79,7 @@ def _score_pairs(
     """Score the cut after each of the lane's entries in a range, `scratch.left` summing those before."""
     unit, label, weights, values = node.unit, node.label, node.weight, node.value
     regression, whole_weight = rules.criterion >= SQUARED_ERROR, scratch.whole_weight
-    mean = scratch.whole[1] / whole_weight
-    scale, bar = drift_scale(rules.criterion, whole_weight, mean), scratch.bar
+    mean, scale, bar = scratch.mean, scratch.drift_scale, scratch.bar
     weight, second = weight_of(rules.criterion, scratch.left, 2), scratch.left[1]
     for i in range(first, stop):
         slot = lane[i] >> 1
@@ -95,7 +87,7 @@ def _score_pairs(
         weight += row_weight
         second += values[slot] if regression else row_weight * label[slot]
         drift = second - mean * weight
-        if not _is_hopeless(scale * drift * drift, weight * (whole_weight - weight), bar):
+        if not is_hopeless(scale * drift * drift, weight * (whole_weight - weight), bar):
             if rules.criterion == ABSOLUTE_ERROR:
                 gain = scratch.gain_at[scratch.missing_left + i + 1]
             else:
@@ -151,8 +143,7 @@ def _bound_pairs(
     """List the blocks that may hold the best cut, and count them. The gain peaks at a corner of a block."""
     unit, label, weights, values, table = node.unit, node.label, node.weight, node.value, scratch.groups
     regression, whole_weight, n_listed = rules.criterion >= SQUARED_ERROR, scratch.whole_weight, 0
-    mean = scratch.whole[1] / whole_weight
-    scale, bar = drift_scale(rules.criterion, whole_weight, mean), scratch.bar
+    mean, scale, bar = scratch.mean, scratch.drift_scale, scratch.bar
     weight, second = weight_of(rules.criterion, scratch.left, 2), scratch.left[1]
     flags_mark_second = not regression and label[0] == 0
     for start in range(0, n_known, block):
@@ -187,7 +178,7 @@ def _bound_pairs(
             weight_at_most, weight_at_least = weight_before + (most - least), weight - (most - least)
         drift = max(most - mean * weight_at_most, mean * weight_at_least - least)
         balance = min(weight_before * (whole_weight - weight_before), weight * (whole_weight - weight))
-        if _is_hopeless(scale * drift * drift, balance, bar):
+        if is_hopeless(scale * drift * drift, balance, bar):
             continue
 
         at_end = _pair_gain(rules, scratch, weight, second)

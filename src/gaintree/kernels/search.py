@@ -1,28 +1,32 @@
-"""Finding a node's split: sum each column's rows, scan them, and choose among the columns."""
+"""Finding each column's best split at a node, and passing over the columns that cannot win."""
 
 import math
 
-from gaintree.kernels.candidate import begin_column
-from gaintree.kernels.criteria import ENTROPY, SQUARED_ERROR
-from gaintree.kernels.histogram import drain_bins, fill_histogram
+from gaintree.kernels.candidate import MARGIN, begin_column
+from gaintree.kernels.criteria import ENTROPY, GINI, SQUARED_ERROR, TWOING, cost_of, side_cost
+from gaintree.kernels.grouping import add_slot, group_rows
+from gaintree.kernels.histogram import MORE_LINES, bound_columns, fill_histogram, read_bins
 from gaintree.kernels.jit import cell, inlined, jitable, tail
 from gaintree.kernels.scan_groups import scan_groups
 from gaintree.kernels.scan_lane import scan_lane
 from gaintree.kernels.state import (
     CANDIDATE,
     GAIN,
-    INSEPARABLE,
-    LOW_GAIN,
+    LEARN_SIDE,
     N_LEVELS,
     PENALTY,
-    SPLIT_COST,
     Arena,
     Node,
     Rules,
     Scratch,
     Source,
 )
-from gaintree.tree import Floats, Ints
+from gaintree.tree import Ints
+
+# In a node this small, some column often splits the targets as well as anything could.
+_ROWS_FOR_CEILING = 10
+# A histogram pays from this many rows, so long as it has at most so many entries for each cell.
+_ROWS_FOR_HISTOGRAM, _ENTRIES_A_CELL = 5, 12
 
 
 @jitable
@@ -39,52 +43,36 @@ def count_up_to(source: Source, column: int, lane: Ints, rows: Ints, size: int, 
     return low
 
 
-@inlined
-def _add_slot(rules: Rules, node: Node, stats: Floats, slot: int) -> None:
-    weight = 1.0 if node.unit else node.weight[slot]
-    if rules.criterion >= SQUARED_ERROR:
-        stats[0] += weight
-        stats[1] += node.value[slot]
-    else:
-        stats[node.label[slot]] += weight
-    stats[node.width] += 1.0
-
-
 @jitable
-def _search_lane(
-    rules: Rules, source: Source, arena: Arena, node: Node, scratch: Scratch, column: int
-) -> None:
-    lane = tail(arena.lanes, source.place[column] * arena.capacity + node.start)
-    rows, stride, n_known = tail(arena.row, node.start), node.width + 1, node.size
-    if source.has_missing[column]:
-        n_known = count_up_to(source, column, lane, rows, node.size, math.inf)
-    for k in range(stride):
-        scratch.missing[k] = 0.0
-    for i in range(n_known, node.size):
-        _add_slot(rules, node, scratch.missing, lane[i] >> 1)
-    begin_column(rules, source, node, scratch, column)
-    if n_known == 0:
-        return
-    if not source.unordered[column]:
-        scan_lane(rules, source, arena, node, scratch, lane, n_known)
-        return
-    # Three plain loops, since one that branched at each new level would mostly guess wrong.
-    codes, first_of, cells, n_groups, previous = scratch.spill, scratch.group_first, source.cells, 0, -1
-    for i in range(n_known):
-        codes[i] = int(cell(cells, column, rows[lane[i] >> 1]))
-    for i in range(n_known):
-        first_of[n_groups] = i
-        n_groups += codes[i] != previous
-        previous = codes[i]
-    groups, group, previous = scratch.groups, -1, -1
-    for at in range(n_groups * stride):
-        groups[at] = 0.0
-    for i in range(n_known):
-        group += codes[i] != previous
-        previous = scratch.group_value[group] = codes[i]
-        _add_slot(rules, node, tail(groups, group * stride), lane[i] >> 1)
-    scratch.group_first[n_groups] = n_known
-    scan_groups(rules, source, node, scratch, lane, n_groups)
+def _ceiling(rules: Rules, node: Node, scratch: Scratch) -> float:
+    """A gain that no split of the node beats. Once a column reaches it, no later column can win."""
+    criterion, logs, weight, size = rules.criterion, rules.logs, node.total_weight, node.size
+    if rules.multiway or rules.missing != LEARN_SIDE:
+        return node.cost
+    if criterion == GINI:
+        # Gini does best by parting the heaviest class from the rest (Breiman, 1996).
+        heaviest = squares = 0.0
+        for k in range(node.width):
+            squares += min(heaviest, node.totals[k]) ** 2
+            heaviest = max(heaviest, node.totals[k])
+        return node.cost - side_cost(criterion, logs, weight - heaviest, squares)
+    if criterion != SQUARED_ERROR or size > _ROWS_FOR_CEILING:
+        return node.cost
+    # Squared error does best by a cut in the target itself.
+    targets, values, weights, unit, least = scratch.keys, node.value, node.weight, node.unit, math.inf
+    for slot in range(size):
+        targets[slot] = values[slot] if unit else values[slot] / weights[slot]
+    for slot in range(size):
+        left_weight = left_sum = right_weight = right_sum = 0.0
+        for other in range(size):
+            below, own_weight = targets[other] <= targets[slot], 1.0 if unit else weights[other]
+            left_weight += own_weight * below
+            left_sum += values[other] * below
+            right_weight += own_weight * (1 - below)
+            right_sum += values[other] * (1 - below)
+        cost = side_cost(SQUARED_ERROR, logs, left_weight, left_sum)
+        least = min(least, cost + side_cost(SQUARED_ERROR, logs, right_weight, right_sum))
+    return scratch.node_cost - least
 
 
 @inlined
@@ -98,95 +86,105 @@ def _gain_by_luck(rules: Rules, source: Source, node: Node, column: int) -> floa
     return bits if rules.criterion == ENTROPY else bits * 1.386 * node.cost / node.total_weight
 
 
+@inlined
+def _is_wanted(node: Node, scratch: Scratch, column: int) -> bool:
+    return column < scratch.last_useful and node.allowed[column] != 0
+
+
+@jitable
+def _note_gain(rules: Rules, source: Source, node: Node, scratch: Scratch, column: int) -> None:
+    best = tail(node.candidates, column * CANDIDATE)
+    gain = best[GAIN]
+    if rules.caution > 0.0 and gain > -math.inf:
+        best[PENALTY] = rules.caution * _gain_by_luck(rules, source, node, column)
+        gain -= best[PENALTY]
+    scratch.best_gain = max(scratch.best_gain, gain)
+    if gain >= scratch.ceiling:
+        scratch.last_useful = column
+
+
+@jitable
+def _search_groups(
+    rules: Rules, source: Source, node: Node, scratch: Scratch, column: int, n_groups: int
+) -> None:
+    if n_groups + (scratch.missing[node.width] > 0) > 1:
+        begin_column(rules, source, node, scratch, column)
+        scan_groups(rules, source, node, scratch, n_groups)
+        _note_gain(rules, source, node, scratch, column)
+
+
+@jitable
+def _search_histogram(
+    rules: Rules, source: Source, arena: Arena, node: Node, scratch: Scratch, first: int, stop: int
+) -> None:
+    """Take the most promising column first, so that its gain rules most of the others out."""
+    fill_histogram(rules, source, arena, node, scratch, first, stop)
+    bounded = not (node.every_column or rules.multiway or (rules.criterion == TWOING and node.width > 2))
+    bound, leader, lead = scratch.bound, first, -math.inf
+    if bounded:
+        bound_columns(rules, source, node, scratch, first, stop)
+        for position in range(first, stop):
+            promise = min(bound[position], scratch.ceiling)
+            leader, lead = position if promise > lead else leader, max(promise, lead)
+    for turn in range(first - 1, stop):
+        position = leader if turn < first else turn
+        if turn == leader or (bounded and bound[position] < scratch.best_gain - MARGIN * node.tolerance):
+            continue
+        if _is_wanted(node, scratch, source.binned_column[position]):
+            n_groups = read_bins(source, node, scratch, position, first, stop)
+            _search_groups(rules, source, node, scratch, source.binned_column[position], n_groups)
+
+
+@jitable
+def _search_lane(
+    rules: Rules, source: Source, arena: Arena, node: Node, scratch: Scratch, column: int
+) -> None:
+    lane = tail(arena.lanes, source.place[column] * arena.capacity + node.start)
+    rows, n_known = tail(arena.row, node.start), node.size
+    if source.has_missing[column]:
+        n_known = count_up_to(source, column, lane, rows, node.size, math.inf)
+    for k in range(node.width + 1):
+        scratch.missing[k] = 0.0
+    for i in range(n_known, node.size):
+        add_slot(rules, node, scratch.missing, lane[i] >> 1)
+    begin_column(rules, source, node, scratch, column)
+    if n_known:
+        scan_lane(rules, source, arena, node, scratch, lane, n_known)
+        _note_gain(rules, source, node, scratch, column)
+
+
 @jitable
 def search(
     rules: Rules, source: Source, arena: Arena, node: Node, scratch: Scratch, part: int, n_parts: int
 ) -> None:
     """Find the candidates of one of `n_parts` shares of the columns."""
-    candidates, bin_start, stride = node.candidates, source.bin_start, node.width + 1
-    scratch.best_gain = -math.inf
-    # Once a split leaves no impurity, no later column can win.
-    perfect, last_useful = math.inf if node.every_column else node.cost - node.tolerance, source.n_columns
-    first, stop = source.n_binned * part // n_parts, source.n_binned * (part + 1) // n_parts
-    lanes_start, lanes_stop = source.n_lanes * part // n_parts, source.n_lanes * (part + 1) // n_parts
-    filled_from = filled_to = first
-    for position in range(first, stop + lanes_stop - lanes_start):
-        binned = position < stop
-        column = (
-            source.binned_column[position] if binned else source.lane_column[position - stop + lanes_start]
-        )
-        candidates[column * CANDIDATE + GAIN] = -math.inf
-        wanted = node.allowed[column] != 0 and column < last_useful
-        if binned and (wanted or position < filled_to):
-            if position >= filled_to:
-                filled_from, filled_to = position, position + 1
-                # A node of a few rows is often settled by its first columns, so it sums them one at a time.
-                room = bin_start[position] + scratch.histogram_size // stride if node.size > 4 else 0
-                while filled_to < stop and bin_start[filled_to + 1] <= room:
-                    filled_to += 1
-                fill_histogram(rules, source, arena, node, scratch, filled_from, filled_to)
-            n_groups = drain_bins(rules, source, node, scratch, position, filled_from, filled_to)
-            if wanted and n_groups + (scratch.missing[node.width] > 0) > 1:
-                begin_column(rules, source, node, scratch, column)
-                scan_groups(rules, source, node, scratch, arena.lanes, n_groups)
-        elif wanted:
-            _search_lane(rules, source, arena, node, scratch, column)
-        gain = candidates[column * CANDIDATE + GAIN]
-        if rules.caution > 0.0 and gain > -math.inf:
-            penalty = rules.caution * _gain_by_luck(rules, source, node, column)
-            candidates[column * CANDIDATE + PENALTY] = penalty
-            gain -= penalty
-        scratch.best_gain = max(scratch.best_gain, gain)
-        if gain >= perfect:
-            last_useful = column
-
-
-@jitable
-def merit(rules: Rules, node: Node, column: int) -> float:
-    """What columns are compared by, on the scale of a gain; minus infinity for one that is no candidate."""
-    best = tail(node.candidates, column * CANDIDATE)
-    if not rules.by_ratio or best[GAIN] == -math.inf:
-        return best[GAIN] - best[PENALTY]
-    gain = best[GAIN] - best[PENALTY]
-    return gain / best[SPLIT_COST] * node.total_weight if best[SPLIT_COST] > 0.0 else 0.0
-
-
-@jitable
-def c45_gain(source: Source, node: Node, column: int) -> float:
-    """The gain less the MDL penalty. A cut must keep some gain to be a candidate."""
-    best = tail(node.candidates, column * CANDIDATE)
-    gain = best[GAIN] - best[PENALTY]
-    return gain if source.unordered[column] or gain > node.tolerance else -math.inf
-
-
-@jitable
-def c45_average_gain(source: Source, node: Node) -> float:
-    total, count = 0.0, 0
-    for column in range(source.n_columns):
-        gain = c45_gain(source, node, column)
-        if gain > -math.inf and not source.many_valued[column]:
-            total += gain
-            count += 1
-    return total / count if count else math.inf
-
-
-@jitable
-def is_eligible(rules: Rules, source: Source, node: Node, column: int) -> bool:
-    """C4.5 lets a column win only if its gain is about average or better."""
-    return not rules.c45 or c45_gain(source, node, column) >= node.average_gain - 1e-3 * node.total_weight
-
-
-@jitable
-def choose(rules: Rules, source: Source, node: Node) -> int:
-    """The winning column, or the reason why there is none."""
-    chosen, best, any_split = -1, 0.0 if rules.c45 else -math.inf, False
-    node.average_gain = c45_average_gain(source, node) if rules.c45 else math.inf
-    for column in range(source.n_columns):
-        score = merit(rules, node, column)
-        any_split |= score > -math.inf
-        if score > best + node.tolerance and is_eligible(rules, source, node, column):
-            chosen, best = column, score
-    if chosen < 0:
-        return LOW_GAIN if any_split else INSEPARABLE
-    gain = node.candidates[chosen * CANDIDATE + GAIN]
-    return LOW_GAIN if rules.min_gain > 0.0 and gain + node.tolerance < rules.min_gain else chosen
+    scratch.best_gain, scratch.last_useful = -math.inf, source.n_columns
+    scratch.node_cost = cost_of(rules.criterion, rules.logs, node.totals, node.width)
+    scratch.ceiling = math.inf if node.every_column else _ceiling(rules, node, scratch) - node.tolerance / 2
+    bin_start, n_lines, rows = source.bin_start, node.width + MORE_LINES, tail(arena.row, node.start)
+    n_entries, n_cells = bin_start[source.n_binned] * n_lines, source.n_binned * node.size
+    by_histogram = node.size >= _ROWS_FOR_HISTOGRAM and n_entries <= _ENTRIES_A_CELL * n_cells
+    for way in range(3):
+        columns, count = source.lane_column, source.n_lanes
+        if way == 0:
+            columns, count = source.binned_column, source.n_binned
+        elif way == 1:
+            columns, count = source.coded_column, source.n_columns - source.n_binned - source.n_lanes
+        first, stop = (0, count) if n_parts == 1 else (count * part // n_parts, count * (part + 1) // n_parts)
+        for position in range(first, stop):
+            node.candidates[columns[position] * CANDIDATE + GAIN] = -math.inf
+        while first < stop and columns[first] < scratch.last_useful:
+            column, following = columns[first], first + 1
+            if not node.allowed[column]:
+                pass
+            elif way == 2:
+                _search_lane(rules, source, arena, node, scratch, column)
+            elif way == 1 or not by_histogram:
+                n_groups = group_rows(rules, source, node, scratch, rows, column)
+                _search_groups(rules, source, node, scratch, column, n_groups)
+            else:
+                room = bin_start[first] + scratch.histogram_size // n_lines
+                while following < stop and bin_start[following + 1] <= room:
+                    following += 1
+                _search_histogram(rules, source, arena, node, scratch, first, following)
+            first = following

@@ -3,10 +3,11 @@
 A node owns a run of *slots* in an `Arena`: one for each of its rows, or pieces of rows. Slots are numbered
 from 0 within the node, so that the lookups of a small node stay in a small piece of memory.
 
-A column is held in one of two ways. One with few values is *binned*: a byte a row, counted afresh at each
-node. Any other has a *lane*: the node's slots in the order of that column, missing values last. Lanes are
-sorted once, and splitting a node keeps their order. A lane's entry is `2 * slot + flag`, the flag being
-set when the row's class is not that of slot 0, so that counting two classes needs no lookup.
+A column is held in one of three ways. One with few values is *binned*: a byte a row, counted afresh at each
+node. One with many unordered levels is *coded*: its codes are read where they lie. Any other has a *lane*:
+the node's slots in the order of that column, missing values last. Lanes are sorted once, and splitting a
+node keeps their order. A lane's entry is `2 * slot + flag`, the flag being set when the row's class is not
+that of slot 0, so that counting two classes needs no lookup.
 """
 
 from gaintree.kernels.jit import Bytes, Cells, struct
@@ -60,8 +61,9 @@ class Source:
     unordered: Flags  # split by a level table, not by a cut
     has_missing: Flags
     min_gap: Floats  # a cut lies between values more than this apart
+    longest_unit: Floats  # to which a threshold may be rounded, besides its digits
     many_valued: Flags  # left out of C4.5's average gain
-    most_codes: int
+    n_levels: Ints
     level_start: Offsets  # of the column's part of `Node.level_code`
 
     is_binned: Flags
@@ -69,6 +71,7 @@ class Source:
 
     n_lanes: int
     lane_column: Ints
+    coded_column: Ints
 
     n_binned: int
     binned_column: Ints
@@ -133,17 +136,28 @@ class Node:
     child_share: Floats
     child_label: Ints
 
+    # With surrogates.
+    n_surrogates: int
+    is_even: bool  # the rows that have the column weigh the same on both sides
+    larger_side: int
+
 
 @struct
 class Scratch:
     """One thread's working space, and the column that it is scanning."""
 
-    column: int
+    node_cost: float  # as `cost_of` gives it
+    ceiling: float  # a column that gains this much leaves the later ones no chance
+    last_useful: int  # that column
     best_gain: float  # among the columns scanned so far
+
+    column: int
     bar: float  # a split that gains no more than this is of no interest
     whole_cost: float  # `whole` is what the split divides: the node, less any missing rows set aside
     whole_weight: float
     whole_rows: int
+    mean: float  # of the second statistic, if there are two
+    drift_scale: float
     min_weight: float
     missing_left: int  # rows with no value that are on the left in this scan
     whole: Floats
@@ -152,18 +166,21 @@ class Scratch:
 
     groups: Floats  # [group, width + 1]
     group_value: Floats
-    group_first: Ints  # where the group starts in its lane
+    slot_group: Ints
+    group_of_code: Ints  # all zeros between uses
     keys: Floats
     order: Ints
     spare: Ints
     histogram_size: int
-    histogram: Floats  # all zeros between uses
+    histogram: Floats
+    bound: Floats  # by binned column
     branch_of_code: Ints
     cursor: Offsets
     spill: Ints
     spill_fraction: Floats
     gain_at: Floats
     fenwick: Floats
+    votes: Floats
 
     tracing: bool
     n_traced: int
@@ -191,6 +208,6 @@ class Grown:
     stride: int
     table: Floats
     level_count: int
-    level_capacity: int
+    level_limit: int  # past it, there may be no room for one more node's table
     level_code: Ints
     level_branch: Ints

@@ -10,13 +10,14 @@ import numpy as np
 from gaintree.data.dataset import Dataset
 from gaintree.errors import GaintreeError
 from gaintree.grow import Settings, prepare
-from gaintree.grow.assembly import Records, tree_of_records
-from gaintree.grow.grower import grow_records
+from gaintree.grow.archive import Records
+from gaintree.grow.assembly import shares_and_missing, tests_of, tree_of
+from gaintree.grow.grower import grow_draft
 from gaintree.grow.preparation import rules_for
 from gaintree.grow.thresholds import data_thresholds, thresholds_for
 from gaintree.kernels import state
 from gaintree.predict import recount
-from gaintree.stream.grafting import grafted_order
+from gaintree.stream.grafting import graft
 from gaintree.stream.passes.counting import usable_rows
 from gaintree.stream.passes.gathering import PIECES_A_ROW, batches, frontier_of, gather, rows_held
 from gaintree.stream.passes.moments import SQUARES, Moments
@@ -24,7 +25,7 @@ from gaintree.stream.runners.memory import size_text
 from gaintree.stream.search import Bud, Request, Split, search
 from gaintree.stream.setup import Setup
 from gaintree.stream.table.streamed import StreamedTable
-from gaintree.tree import MEAN, VARIANCE, WEIGHT, Flags, Floats, Ints, Tests, Tree, offsets
+from gaintree.tree import VARIANCE, WEIGHT, Flags, Floats, Ints, Tests, Tree
 
 # Moving and sorting a node's rows costs about as much as counting them at this many levels, so long as
 # the nodes at the last of them still have many rows for each bin.
@@ -39,9 +40,12 @@ def grow_streamed(setup: Setup, n_rows: int, mean: float) -> Tree:
         top.grow_by_level()
     else:
         top.grow_best_first(setup.settings.max_leaf_nodes)
-    records = top.finish()
-    tests = replace(records.tests, threshold=_thresholds(setup, records.table))
-    tree = tree_of_records(setup.table.schema, setup.settings, records.table, tests, setup.scale)
+    tree, high = top.finish()
+    share, missing = shares_and_missing(
+        setup.settings, tree.n_children, tree.weight, tree.saw_missing, tree.missing
+    )
+    tests = replace(tree.tests, threshold=_thresholds(setup, tree.tests, high))
+    tree = replace(tree, schema=setup.table.schema, tests=tests, share=share, missing=missing)
     return tree if setup.settings.class_weight is None else recount_streamed(setup.table, tree)
 
 
@@ -174,45 +178,40 @@ class _Top:
                 keep_counts,
             )
 
-    def _records(self) -> tuple[Records, list[Bud]]:
-        """The top level by level. A node that has no record yet gets a stand-in."""
+    def _draft(self) -> tuple[Tree, Floats, list[Bud]]:
+        """The top, the value above each cut, and each node's bud. One with no record yet gets a stand-in."""
         buds, lines, splits = [self.root], [], []
         stand_in = np.ones(state.STATS + max(self.setup.rules.n_classes, 3))
-        stand_in[[state.COLUMN, state.N_CHILDREN, state.TABLE_LENGTH]] = -1, 0, 0
+        stand_in[[state.COLUMN, state.N_CHILDREN, state.TABLE_LENGTH, state.SAW_MISSING]] = -1, 0, 0, 0
         for bud in buds:
             if split := self.chosen.get(bud):
                 buds += split.children
                 splits.append(split)
             lines.append(split.record if split else stand_in if bud.record is None else bud.record)
         table, none = np.array(lines), np.zeros(0, np.int32)
-        level_start = offsets(table[:, state.TABLE_LENGTH].astype(np.int64))
         codes = np.concatenate([none, *(split.level_code for split in splits)])
         branches = np.concatenate([none, *(split.level_branch for split in splits)])
-        return Records.of(table, level_start, codes, branches), buds
+        records, schema = Records.of(table, codes, branches), self.setup.table.bare_schema
+        stats = table[:, state.STATS : state.STATS + (self.setup.rules.n_classes or 3)].copy("F")
+        tree = tree_of(schema, self.settings, records, tests_of(records), stats, self.setup.scale)
+        return tree, records.fields[state.CUT_HIGH], buds
 
     def _routes(self) -> tuple[Tree, dict[Bud, int]]:
         """A tree that sends training rows where the top does, and each bud's index in it."""
-        (table, tests), buds = self._records()
-        is_cut = (tests.column >= 0) & (table[:, state.TABLE_LENGTH] == 0)
-        tests = replace(tests, threshold=np.where(is_cut, table[:, state.CUT_LOW], np.nan))
-        tree = tree_of_records(self.setup.table.bare_schema, self.settings, table, tests)
-        return replace(tree, share=np.array([bud.share for bud in buds])), {
-            bud: at for at, bud in enumerate(buds)
-        }
+        tree, _, buds = self._draft()
+        index_of = {bud: at for at, bud in enumerate(buds)}
+        return replace(tree, share=np.array([bud.share for bud in buds])), index_of
 
-    def finish(self) -> Records:
-        setup, (tree, index_of), top = self.setup, self._routes(), self._records()[0]
+    def finish(self) -> tuple[Tree, Floats]:
+        """The whole tree with its thresholds yet to be placed, and the value above each cut."""
+        setup, (top, index_of), high = self.setup, self._routes(), self._draft()[1]
         nodes = np.array([index_of[bud] for bud in self.set_aside], np.int64)
-        whole = _Whole(self.settings, setup.total_weight, setup.scale, setup.gaps, setup.source.many_valued)
+        whole = _Whole(self.settings, setup.total_weight, setup.gaps, setup.source.many_valued)
         sizes, depths = [bud.size for bud in self.set_aside], [bud.depth for bud in self.set_aside]
         doing, class_weight = "Finishing in memory", self.settings.class_weight
-        parts = [
-            top,
-            *gather(setup.table, doing, tree, nodes, sizes, class_weight, _grow_subtree, whole, depths),
-        ]
-        order = grafted_order([part.table[:, state.N_CHILDREN].astype(np.int32) for part in parts], nodes)
-        tests = Tests.join([part.tests for part in parts]).take(order)
-        return Records(np.concatenate([part.table for part in parts])[order], tests)
+        parts = gather(setup.table, doing, top, nodes, sizes, class_weight, _grow_subtree, whole, depths)
+        tree, order = graft(top, nodes, [subtree for subtree, _ in parts])
+        return tree, np.concatenate([high, *(own for _, own in parts)])[order]
 
 
 @dataclass(frozen=True, eq=False)
@@ -221,12 +220,11 @@ class _Whole:
 
     settings: Settings
     total_weight: float
-    scale: float
     gaps: Floats
     many_valued: Flags
 
 
-def _grow_subtree(whole: _Whole, depth: int, rows: Dataset, fractions: Floats | None) -> Records:
+def _grow_subtree(whole: _Whole, depth: int, rows: Dataset, fractions: Floats | None) -> tuple[Tree, Floats]:
     settings = replace(whole.settings, n_jobs=1)
     if depth:
         most = settings.max_depth
@@ -234,25 +232,12 @@ def _grow_subtree(whole: _Whole, depth: int, rows: Dataset, fractions: Floats | 
     prepared = prepare(rows, settings)
     prepared.source.min_gap[:], prepared.source.many_valued[:] = whole.gaps, whole.many_valued
     min_gain = rules_for(settings, 0, whole.total_weight, prepared.scale).min_gain
-    records = grow_records(prepared, fractions, min_gain)
-    if rows.schema.is_regression:
-        table, factor = records.table, prepared.scale / whole.scale
-        # A node of zeros has a scale that means nothing, and zero times any factor must stay zero.
-        factor = min(factor, 1.0)
-        table[:, state.STATS + MEAN] *= factor
-        table[:, state.STATS + VARIANCE] *= factor * factor
-        table[:, state.IMPURITY] *= factor * factor if settings.criterion == "squared_error" else factor
-    return records
+    return grow_draft(prepared, fractions, min_gain)
 
 
-def _thresholds(setup: Setup, table: Floats) -> Floats:
-    cuts = np.flatnonzero((table[:, state.COLUMN] >= 0) & (table[:, state.TABLE_LENGTH] == 0))
-    column, low, high = (
-        table[cuts, state.COLUMN].astype(np.int32),
-        table[cuts, state.CUT_LOW],
-        table[cuts, state.CUT_HIGH],
-    )
-    thresholds = np.full(len(table), np.nan)
+def _thresholds(setup: Setup, draft: Tests, above: Floats) -> Floats:
+    cuts, thresholds = np.flatnonzero(~np.isnan(draft.threshold)), draft.threshold.copy()
+    column, low, high = draft.column[cuts], draft.threshold[cuts], above[cuts]
     if setup.settings.c45 and len(cuts):
         job = column, low, high, setup.gaps, setup.settings.class_weight
         thresholds[cuts] = setup.table.total("Placing thresholds", _data_thresholds, np.maximum, job)

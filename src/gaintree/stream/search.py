@@ -11,11 +11,11 @@ import numpy as np
 from gaintree.grow.bench import Bench, Job
 from gaintree.kernels import judge, state
 from gaintree.kernels.candidate import begin_column
+from gaintree.kernels.choice import choose
 from gaintree.kernels.criteria import POISSON
 from gaintree.kernels.jit import plain
 from gaintree.kernels.opening import appraise
 from gaintree.kernels.partition import record_split
-from gaintree.kernels.search import choose
 from gaintree.stream.passes import penalties
 from gaintree.stream.passes.counting import Frontier, Layout, add_counts, count_chunk, find_members
 from gaintree.stream.passes.groups import Groups

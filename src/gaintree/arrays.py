@@ -1,0 +1,53 @@
+"""The kinds of array that a tree is made of."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int32]
+Offsets = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+
+def offsets(lengths: NDArray[Any]) -> Offsets:
+    """Where each of some runs starts when they are laid end to end, and where the last ends."""
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.add.accumulate(lengths, dtype=np.int64, out=starts[1:])
+    return starts
+
+
+def spans(starts: NDArray[Any], lengths: NDArray[Any]) -> tuple[Offsets, Offsets]:
+    """The indices of the given runs laid end to end, and their `offsets`."""
+    new_starts = offsets(lengths)
+    return (starts - new_starts[:-1]).repeat(lengths) + np.arange(new_starts[-1]), new_starts
+
+
+def shares_of(amounts: Floats) -> Floats:
+    return amounts / amounts.sum(axis=1, keepdims=True)
+
+
+@dataclass(frozen=True, eq=False)
+class SparseRows:
+    """A table of floats that lists only the entries that are not zero. A row's are one run of them."""
+
+    width: int
+    start: Offsets
+    count: NDArray[np.int16]
+    place: NDArray[np.int16]  # within the row
+    amount: Floats
+    as_shares: bool = False  # it stands for each row over its sum
+
+    def dense(self, rows: NDArray[Any] | slice = slice(None)) -> Floats:
+        count = self.count[rows]
+        entries, table = spans(self.start[rows], count)[0], np.zeros((len(count), self.width))
+        table[np.arange(len(count)).repeat(count), self.place[entries]] = self.amount[entries]
+        return shares_of(table) if self.as_shares else table
+
+    def __getitem__(self, rows: NDArray[Any]) -> "Floats | SparseRows":
+        """Some of the rows, in whichever form holds less memory."""
+        if len(rows) * self.width <= len(self.amount):
+            return self.dense(rows)
+        return replace(self, start=self.start[rows], count=self.count[rows])
