@@ -33,15 +33,17 @@ ONLY_FOR = {
     "cv_folds": ("cart", "auto"),
     "effort": ("auto",),
 }
+# The built-in types come first, since a test against an abstract one is slow.
+_WHOLE, _REAL = (int, Integral), (float, int, Real)
 _DEFAULTS = {field.name: field.default for field in fields(Recipe)}
 
 
 def is_whole(value: Any) -> bool:
-    return isinstance(value, Integral) and not isinstance(value, bool)
+    return isinstance(value, _WHOLE) and not isinstance(value, bool)
 
 
 def is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+    return isinstance(value, _REAL) and not isinstance(value, bool) and math.isfinite(value)
 
 
 def _is_word(value: Any, words: Collection[str]) -> bool:

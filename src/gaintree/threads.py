@@ -62,3 +62,13 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item], threads: 
         if not helper.cancel():
             helper.result()
     return [results[position] for position in range(len(results))]
+
+
+def in_shares(work: Callable[[int, int], object], count: int, threads: int, n_shares: int = 1) -> None:
+    """`work(first, stop)` over equal shares of `range(count)`, at least one for each thread."""
+    n_shares = max(n_shares, threads)
+    in_parallel(
+        lambda share: work(count * share // n_shares, count * (share + 1) // n_shares),
+        range(n_shares),
+        threads,
+    )

@@ -32,7 +32,7 @@ from gaintree.kernels.state import (
 )
 from gaintree.kernels.surrogates import MOST_SURROGATES
 from gaintree.schema import Column
-from gaintree.threads import in_parallel
+from gaintree.threads import in_parallel, in_shares
 from gaintree.tree import SPREAD, Floats
 
 _HISTOGRAM_FLOATS = 1 << 15
@@ -103,14 +103,8 @@ class Job:
             flags = source.label[rows] != source.label[rows[0]] if self.rules.n_classes else False
             destination[slots] = np.arange(0, 2 * size, 2, dtype=np.int32) + flags
             selection = layout.Selection(start=parent.start, size=parent.size, destination=destination)
-            copy, n_lanes = layout.select_lanes.ready(parent.size * source.n_lanes / 4), source.n_lanes
-            in_parallel(
-                lambda part: copy(
-                    old, new, selection, n_lanes * part // threads, n_lanes * (part + 1) // threads
-                ),
-                range(threads),
-                threads,
-            )
+            copy = layout.select_lanes.ready(parent.size * source.n_lanes / 4)
+            in_shares(partial(copy, old, new, selection), source.n_lanes, threads)
         return parent._replace(start=0, size=size, arena=new, limit=limit)
 
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -15,11 +15,11 @@ from gaintree.grow.settings import Settings
 from gaintree.grow.thresholds import TIME_UNITS
 from gaintree.kernels import layout
 from gaintree.kernels.criteria import CRITERIA, LOGS, SQUARED_ERROR
-from gaintree.kernels.jit import Cells
+from gaintree.kernels.jit import Cells, room
 from gaintree.kernels.state import LEARN_SIDE, SPREAD_ROWS, USE_SURROGATES, Arena, Rules, Source
 from gaintree.schema import Kind
-from gaintree.threads import in_parallel, thread_count
-from gaintree.tree import Flags, Floats, Ints, offsets
+from gaintree.threads import in_parallel, in_shares, thread_count
+from gaintree.tree import Flags, Floats, Ints
 
 MOST_ROWS = 1 << 30  # a lane entry is 31 bits
 # A column with more values than this is not binned.
@@ -98,7 +98,8 @@ def is_known(values: NDArray[Any]) -> Flags:
 
 
 def threads_for(settings: Settings, n_cells: int) -> int:
-    return min(thread_count(settings.n_jobs), max(1, n_cells // _CELLS_WORTH_A_THREAD))
+    worth = n_cells // _CELLS_WORTH_A_THREAD
+    return min(thread_count(settings.n_jobs), worth) if worth > 1 else 1
 
 
 def new_arena(n_lanes: int, capacity: int, fractional: bool) -> Arena:
@@ -124,13 +125,8 @@ def prepare(dataset: Dataset, settings: Settings) -> Prepared:
     threads = threads_for(settings, n_rows * n_columns)
     source = _describe(dataset, settings, scale, threads)
     if source.n_binned:
-        fill, step = (
-            layout.fill_bins.ready(n_rows * source.n_binned / 4),
-            max(1, _CELLS_A_JOB // source.n_binned),
-        )
-        in_parallel(
-            lambda start: fill(source, start, min(start + step, n_rows)), range(0, n_rows, step), threads
-        )
+        fill = layout.fill_bins.ready(n_rows * source.n_binned / 4)
+        in_shares(partial(fill, source), n_rows, threads, n_rows * source.n_binned // _CELLS_A_JOB)
     table = new_arena(source.n_lanes, n_rows, False)
     table.row[:] = np.arange(n_rows, dtype=np.int32)
     if source.n_lanes:
@@ -167,44 +163,49 @@ def _survey(dataset: Dataset, cells: Cells, n_levels: Ints, has_levels: Flags, t
     found = layout.Survey(
         cells=cells,
         n_rows=dataset.n_rows,
+        n_levels=n_levels,
         has_levels=has_levels,
-        least=np.where(has_levels, 0.0, np.inf),
-        most=np.where(has_levels, n_levels - 1.0, -np.inf),
+        least=room(n_columns),
+        most=room(n_columns),
+        n_values=np.empty(n_columns, np.int64),
         has_missing=np.zeros(n_columns, np.bool_),
     )
+    survey = layout.survey.ready(dataset.n_rows * (n_columns - np.count_nonzero(has_levels)) / 4)
+    in_shares(lambda first, stop: survey(found, first, stop, MOST_ORDERED_BINS), n_columns, threads)
     for column in has_levels.nonzero()[0].tolist():
         found.has_missing[column] = dataset.columns[column].min() < 0
-    if not has_levels.all():
-        survey = layout.survey.ready(dataset.n_rows * n_columns / 4)
-        in_parallel(
-            lambda part: survey(
-                found, n_columns * part // threads, n_columns * (part + 1) // threads, MOST_ORDERED_BINS
-            ),
-            range(threads),
-            threads,
-        )
     return found
 
 
 def _describe(dataset: Dataset, settings: Settings, scale: float, threads: int) -> Source:
     """Decide how each column is held."""
     columns, n_rows, regression = dataset.schema.columns, dataset.n_rows, dataset.schema.is_regression
-    cells = Cells(dataset.columns)
+    cells, kinds = Cells(dataset.columns), [column.kind for column in columns]
     n_levels = np.array([len(column.levels) for column in columns], np.int32)
     has_levels = np.array([column.has_levels for column in columns], np.bool_)
-    unordered = has_levels
-    if has_levels.any() and not settings.multiway:
-        unordered = np.array([column.kind is Kind.CATEGORICAL for column in columns], np.bool_)
+    unordered = (
+        has_levels if settings.multiway else np.array([kind is Kind.CATEGORICAL for kind in kinds], np.bool_)
+    )
     found = _survey(dataset, cells, n_levels, has_levels, threads)
-    n_values = np.maximum(found.most - found.least + 1, 0)
-    binned = (n_values <= np.where(unordered, MOST_BINS, MOST_ORDERED_BINS)) & (
-        settings.criterion != "absolute_error"
-    )
-    binned_column, lane_column, coded_column = (
-        way.nonzero()[0].astype(np.int32) for way in (binned, ~(binned | unordered), unordered & ~binned)
-    )
-    place = np.zeros(len(columns), np.int32)
-    place[binned_column], place[lane_column] = np.arange(len(binned_column)), np.arange(len(lane_column))
+    binned: list[int] = []
+    lanes: list[int] = []
+    coded: list[int] = []
+    place, bin_start, level_start = [], [0], [0]
+    for column, (n_values, by_levels) in enumerate(
+        zip(found.n_values.tolist(), unordered.tolist(), strict=True)
+    ):
+        way = coded if by_levels else lanes
+        if (
+            n_values <= (MOST_BINS if by_levels else MOST_ORDERED_BINS)
+            and settings.criterion != "absolute_error"
+        ):
+            way = binned
+            bin_start.append(bin_start[-1] + n_values + 1)  # with one more for missing values, as below
+        level_start.append(level_start[-1] + (min(n_values, n_rows) + 1) * by_levels)
+        place.append(len(way))
+        way.append(column)
+    is_binned = np.zeros(len(columns), np.bool_)
+    is_binned[binned] = True
 
     weight = dataset.weight
     if settings.class_weight is not None:
@@ -220,21 +221,20 @@ def _describe(dataset: Dataset, settings: Settings, scale: float, threads: int) 
         unordered=unordered,
         has_missing=found.has_missing,
         min_gap=np.zeros(len(columns)),
-        longest_unit=np.array([TIME_UNITS[0] * (column.kind is Kind.DATETIME) for column in columns]),
-        many_valued=many_valued(n_levels, float(n_cases)),
+        longest_unit=np.array([TIME_UNITS[0] * (kind is Kind.DATETIME) for kind in kinds]),
+        many_valued=many_valued(n_levels, float(n_cases)) if settings.c45 else np.zeros_like(is_binned),
         n_levels=n_levels,
-        # Each column has a spare entry, for its missing values.
-        level_start=offsets((np.minimum(n_levels, n_rows) + 1) * unordered),
-        is_binned=binned,
-        place=place,
-        n_lanes=len(lane_column),
-        lane_column=lane_column,
-        coded_column=coded_column,
-        n_binned=len(binned_column),
-        binned_column=binned_column,
-        bins=np.empty((n_rows, len(binned_column)), np.uint8),
-        bin_base=found.least[binned],
-        bin_start=offsets(n_values[binned].astype(np.int64) + 1),
+        level_start=np.array(level_start, np.int64),
+        is_binned=is_binned,
+        place=np.array(place, np.int32),
+        n_lanes=len(lanes),
+        lane_column=np.array(lanes, np.int32),
+        coded_column=np.array(coded, np.int32),
+        n_binned=len(binned),
+        binned_column=np.array(binned, np.int32),
+        bins=room(n_rows * len(binned)),
+        bin_base=found.least[is_binned],
+        bin_start=np.array(bin_start, np.int64),
         label=NO_INTS if regression else np.ascontiguousarray(dataset.target),
         target=dataset.target / scale if regression else NO_FLOATS,
         weighted=weight is not None,

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from gaintree.schema import Column, Kind
 from gaintree.tree import Floats
 
-_DIGITS = 6
+_DIGITS, _MOST_DIGITS = 6, 17
 _EXACT_POWERS = np.array([float(10**power) for power in range(23)])
 _CUTS_AT_ONCE = 1 << 13
 TIME_UNITS = (86400.0, 3600.0, 60.0, 1.0, 1e-3, 1e-6)
@@ -34,20 +34,22 @@ def _rounded(values: Floats, digits: int) -> Floats:
     return rounded + 0.0
 
 
+def _fewest_digits(low: Floats, high: Floats, digits: int) -> Floats:
+    rounded = _rounded(low / 2 + high / 2, digits)
+    if len(missed := ((rounded <= low) | (high <= rounded)).nonzero()[0]):
+        below = low[missed]
+        rounded[missed] = below if digits == _MOST_DIGITS else _fewest_digits(below, high[missed], digits + 1)
+    return rounded
+
+
 def midpoints(low: Floats, high: Floats) -> Floats:
     """Midpoints with the fewest digits, six at least, that keep them strictly between the two values."""
     finite = np.isfinite(low) & np.isfinite(high)
-    thresholds = low.copy() if finite.all() else _finite_cut(low, high)
-    open_ = finite.nonzero()[0]
-    for digits in range(_DIGITS, 18):
-        if not len(open_):
-            break
-        below, above = low[open_], high[open_]
-        rounded = _rounded(below / 2 + above / 2, digits)
-        between = (below < rounded) & (rounded < above)
-        thresholds[open_[between]] = rounded[between]
-        open_ = open_[~between]
-    return thresholds
+    if not finite.all():
+        thresholds = _finite_cut(low, high)
+        thresholds[finite] = midpoints(low[finite], high[finite])
+        return thresholds
+    return _fewest_digits(low, high, _DIGITS)
 
 
 def _round_times(low: Floats, high: Floats) -> Floats:

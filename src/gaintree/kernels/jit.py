@@ -69,10 +69,8 @@ class Cells:
         """For each column its address, its stride and its place in CELL_TYPES."""
         columns = self.columns
         if isinstance(columns, np.ndarray):
-            directory = np.empty((len(columns), 3), np.int64)
-            directory[:] = _address(columns), columns.strides[1], CELL_TYPES.index(columns.dtype)
-            directory[:, 0] += np.arange(len(columns)) * columns.strides[0]
-            return directory
+            start, (step, stride), kind = _address(columns), columns.strides, CELL_TYPES.index(columns.dtype)
+            return np.array([(start + index * step, stride, kind) for index in range(len(columns))], np.int64)
         return np.array([(_address(x), x.strides[0], CELL_TYPES.index(x.dtype)) for x in columns], np.int64)
 
     @cached_property
@@ -100,9 +98,8 @@ def tail(array: Array, start: int) -> Array:
     return cast(Array, array[start:])
 
 
-def room(length: int) -> Any:
-    """In place of a struct's array: so many entries, not yet set. Rooms are allocated together."""
-    return int(length)
+# In place of a struct's array: so many entries, not yet set. Rooms are allocated together.
+room: Callable[[Any], Any] = int
 
 
 def _address(array: NDArray[Any]) -> int:
@@ -114,27 +111,33 @@ class _Struct(ctypes.Structure):
     """Scalars and addresses lie in C memory for compiled code; the arrays themselves are attributes."""
 
     _dtypes: dict[str, np.dtype[Any] | None]  # of each array; None for Cells
+    _scalars: dict[str, int]  # their defaults
+    _packing: Struct  # the addresses, and then the scalars
 
     def __init__(self, **fields: Any) -> None:
         attributes, rooms, n_bytes = self.__dict__, {}, 0
+        addresses: list[int] = []
         for name, dtype in self._dtypes.items():
             array = fields.pop(name)
-            if type(array) is int and dtype is not None:
-                rooms[name] = n_bytes, array
-                n_bytes += (array * dtype.itemsize + _CACHE_LINE) & -_CACHE_LINE
-                continue
-            attributes[name] = array
             if dtype is None:
-                array = array.directory
-            elif array.dtype != dtype or not array.flags.c_contiguous:
+                attributes[name] = array
+                addresses.append(_address(array.directory))
+            elif type(array) is int:
+                rooms[name] = len(addresses), n_bytes, array
+                addresses.append(0)
+                n_bytes += (array * dtype.itemsize + _CACHE_LINE) & -_CACHE_LINE
+            elif array.dtype == dtype and array.flags.c_contiguous:
+                attributes[name] = array
+                addresses.append(_address(array))
+            else:
                 raise TypeError(f"{name} must be a contiguous array of {dtype}")
-            fields["_" + name] = _address(array)
         if rooms:
-            attributes["_block"] = np.empty(n_bytes, np.uint8)
-            start = _address(attributes["_block"])
-            fields |= {"_" + name: start + offset for name, (offset, _) in rooms.items()}
+            block = attributes["_block"] = np.empty(n_bytes, np.uint8)
+            start = _address(block)
+            for place, offset, _ in rooms.values():
+                addresses[place] = start + offset
         attributes["_rooms"], attributes["own_address"] = rooms, ctypes.addressof(self)
-        super().__init__(**fields)
+        self._packing.pack_into(self, 0, *addresses, *(self._scalars | fields).values())
 
     @cached_property
     def for_python(self) -> "_Struct":
@@ -148,7 +151,7 @@ class _Struct(ctypes.Structure):
 
 def _view_of_room(name: str) -> "cached_property[NDArray[Any]]":
     def view(record: Any) -> NDArray[Any]:
-        offset, length = record._rooms[name]
+        _, offset, length = record._rooms[name]
         return np.frombuffer(record._block, record._dtypes[name], length, offset)
 
     return cached_property(view)
@@ -162,13 +165,13 @@ def struct(declared: type[Declared]) -> type[Declared]:
     """
     fields = dict(declared.__annotations__)
     arrays = {name: annotation for name, annotation in fields.items() if annotation not in _SCALARS}
-    layout = [
-        ("_" + name, ctypes.c_void_p) if name in arrays else (name, _SCALARS[annotation])
-        for name, annotation in fields.items()
-    ]
+    scalars = {name: _SCALARS[annotation] for name, annotation in fields.items() if name not in arrays}
+    layout: list[tuple[str, Any]] = [*(("_" + name, ctypes.c_void_p) for name in arrays), *scalars.items()]
     namespace = {
         **{name: _view_of_room(name) for name in arrays},
         "_fields_": layout,
+        "_scalars": dict.fromkeys(scalars, 0),
+        "_packing": Struct("".join(stored._type_ for _, stored in layout)),
         "_dtypes": {
             name: None if each is Cells else np.dtype(ELEMENTS[each]) for name, each in arrays.items()
         },

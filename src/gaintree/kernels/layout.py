@@ -14,9 +14,11 @@ LARGEST_KEY = (1 << 63) - 1
 class Survey:
     cells: Cells
     n_rows: int
+    n_levels: Ints
     has_levels: Flags
     least: Floats  # NaN unless the column holds only whole numbers, in a short range
     most: Floats
+    n_values: Offsets  # in that range, or levels
     has_missing: Flags
 
 
@@ -45,6 +47,10 @@ class Selection:
 def survey(table: Survey, first: int, stop: int, widest: int) -> None:
     """Find which of some columns are few-valued. Most others are given up on at their first row."""
     cells = table.cells
+    for column in range(first, stop):
+        table.least[column], table.most[column] = math.inf, -math.inf
+        if table.has_levels[column]:
+            table.least[column], table.most[column] = 0.0, table.n_levels[column] - 1.0
     for start in range(0, table.n_rows, ROW_CHUNK):
         for column in range(first, stop):
             least, most, gaps, whole = table.least[column], table.most[column], False, True
@@ -59,6 +65,9 @@ def survey(table: Survey, first: int, stop: int, widest: int) -> None:
             table.least[column] = least if whole and most - least < widest else math.nan
             table.most[column] = most
             table.has_missing[column] |= gaps
+    for column in range(first, stop):
+        span = table.most[column] - table.least[column]
+        table.n_values[column] = int(max(span + 1, 0.0)) if span == span else widest + 1
 
 
 @kernel

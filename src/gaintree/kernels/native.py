@@ -62,12 +62,10 @@ def _unbox_struct(record: Any, struct: Any, c: Any) -> Any:
 def _numba_type(annotation: Any) -> Any:
     if annotation in _PLAIN_TYPES:
         return _PLAIN_TYPES[annotation]
-    fields: Any = [
-        (name, {"type": _numba_type(declared), "offset": getattr(annotation, stored).offset})
-        for (name, declared), (stored, _) in zip(
-            annotation.__annotations__.items(), annotation._fields_, strict=True
-        )
-    ]
+    fields: Any = []
+    for name, declared in annotation.__annotations__.items():
+        stored = getattr(annotation, "_" + name if name in annotation._dtypes else name)
+        fields.append((name, {"type": _numba_type(declared), "offset": stored.offset}))
     return _Record(fields, ctypes.sizeof(annotation), True)
 
 
@@ -164,7 +162,7 @@ def _compile_callee(function: Callable[..., Any]) -> Any:
 
 def _fingerprint(function: Callable[..., Any]) -> str:
     """Numba's cache watches only the kernel's own file; this covers its callees' and its structs' too."""
-    sources, pending = {__file__}, [function]
+    sources, pending = {__file__, jit.__file__}, [function]
     seen = set(pending)
     while pending:
         current = pending.pop()
