@@ -17,7 +17,7 @@ from gaintree.learn import learn, settings_for
 from gaintree.predict import recount
 from gaintree.prune import error_based
 from gaintree.prune.decision import Action, Method
-from gaintree.prune.error_based import estimated_errors, prune_by_error, prune_without_raising
+from gaintree.prune.error_based import estimated_errors, prune_by_error
 from gaintree.recipe import Recipe
 
 
@@ -105,24 +105,17 @@ def test_pruning_and_raising_follow_the_rules(gaps, weighted, form, monkeypatch)
             patch.setenv("GAINTREE_JIT", form)
             patch.setattr(error_based, "_STEPS_A_CALL", 100)
             pruned = prune_by_error(tree, dataset, 0.4)
-        expected = oracle.prune(as_nodes(tree), dataset.weight if weighted else np.ones(90))
+        weight = dataset.weight if weighted else np.ones(90)
+        expected = oracle.prune(as_nodes(tree), weight)
         assert as_nodes(pruned) == expected
         rows, stats = recount(pruned, dataset)
         np.testing.assert_allclose(pruned.rows, rows)
         np.testing.assert_allclose(pruned.value, stats / stats.sum(axis=1, keepdims=True), atol=1e-12)
-        raises += expected != as_nodes(prune_without_raising(tree, 0.4))
+        raises += expected != Oracle(dataset, 0.4, raising=False).prune(as_nodes(tree), weight)
         new_leaves += oracle.new_leaves
     assert raises
     # Spread rows leave few branches empty.
     assert new_leaves or gaps > 0.1
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_pruning_without_rows(seed):
-    dataset = noisy_table(seed, gaps=0.1)
-    tree = grown(dataset)
-    expected = Oracle(dataset, 0.25, raising=False).prune(as_nodes(tree), np.ones(dataset.n_rows))
-    assert as_nodes(prune_without_raising(tree, 0.25)) == expected
 
 
 def test_running_out_of_room_for_new_leaves_changes_nothing(monkeypatch):

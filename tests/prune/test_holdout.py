@@ -11,7 +11,6 @@ from gaintree.learn import learn
 from gaintree.predict import answers, labels
 from gaintree.prune.decision import Action, Method
 from gaintree.prune.edit import collapse
-from gaintree.prune.losses import tally_losses
 from gaintree.recipe import Recipe
 from gaintree.schema import UNSEEN
 
@@ -65,16 +64,6 @@ def test_decisions_after_another_pruner_still_name_grown_nodes():
     pruned = [made for made in decisions if made.action is Action.PRUNE]
     assert {made.method for made in pruned} == {Method.COST_COMPLEXITY, Method.REDUCED_ERROR}
     assert shape(collapse(grown, *(made.node for made in pruned))) == shape(tree)
-
-
-def test_the_losses_of_parts_add_up():
-    tree, held = learn(noisy_table(1, n_classes=0), Recipe("cart")).tree, noisy_table(2, n_classes=0)
-    first, second, whole = (
-        tally_losses(tree, held.take(np.arange(*rows)), "poisson", None)
-        for rows in [(50,), (50, 120), (120,)]
-    )
-    np.testing.assert_allclose((first + second).through, whole.through)
-    assert (first + second).weight == whole.weight
 
 
 def test_classes_that_training_lacks_decide_nothing():

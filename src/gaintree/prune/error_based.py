@@ -1,18 +1,18 @@
-"""C4.5's error-based pruning. Subtree raising needs the training rows; without them it is left out."""
+"""C4.5's error-based pruning, with subtree raising. It needs the training rows."""
 
 import math
 from dataclasses import replace
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 
 from gaintree.data.dataset import Dataset
 from gaintree.kernels import raising
 from gaintree.kernels.jit import Cells
-from gaintree.kernels.raising import EQUAL, MARGIN, NONE, Walk
+from gaintree.kernels.raising import MARGIN, NONE, Walk
 from gaintree.predict import recount
 from gaintree.progress import report
-from gaintree.prune.bottom_up import prune_bottom_up
 from gaintree.prune.decision import Action, Decision, DecisionLog, Method
 from gaintree.tree import SPREAD, STAY, Floats, Offsets, Tests, Tree, spans
 
@@ -27,14 +27,6 @@ def _deviate(confidence: float) -> float:
 def estimated_errors(weight: float, errors: float, confidence: float) -> float:
     """C4.5's pessimistic count of the errors of a leaf that holds `weight` and misclassifies `errors`."""
     return raising.estimated_errors(weight, errors, confidence, _deviate(confidence))
-
-
-def prune_without_raising(tree: Tree, confidence: float) -> Tree:
-    """Error-based pruning that only makes leaves, as J48's -S does. It needs only the tree."""
-    errors, deviate = tree.weight * (1.0 - tree.value.max(axis=1)), _deviate(confidence)
-    leaves = zip(tree.weight.tolist(), errors.tolist(), strict=True)
-    as_leaf = np.array([raising.estimated_errors(*leaf, confidence, deviate) for leaf in leaves])
-    return tree.collapse(prune_bottom_up(tree, as_leaf, np.zeros(tree.n_nodes), MARGIN + EQUAL)[0])
 
 
 def prune_by_error(
@@ -196,7 +188,6 @@ def _rebuild(tree: Tree, walk: Walk) -> Tree:
         level_branch=(np.arange(len(listed)) - np.repeat(level_start[:-1], n_listed)).astype(np.int32),
     )
     counts, weight = walk.counts.reshape(-1, walk.n_classes)[nodes], walk.weight[nodes]
-    value = counts / weight[:, None]
     return replace(
         tree,
         n_children=n_children,
@@ -205,9 +196,12 @@ def _rebuild(tree: Tree, walk: Walk) -> Tree:
         saw_missing=walk.saw_missing[nodes] & splits,
         surrogate_start=np.zeros(len(nodes) + 1, np.int64),
         share=np.append(1.0, weight[1:] / walk.weight[parent[nodes[1:]]]),
-        rows=weight,
-        stats=counts,
-        weight=weight,
-        impurity=(value * -np.log2(np.where(value > 0, value, 1.0))).sum(axis=1) + 0.0,
-        value=value,
+        **class_figures(counts, weight),
     )
+
+
+def class_figures(counts: Floats, weight: Floats) -> dict[str, Any]:
+    """A C4.5 tree's figures from its nodes' class weights and their sums, as if every row had weight 1."""
+    value = counts / weight[:, None]
+    impurity = (value * -np.log2(np.where(value > 0, value, 1.0))).sum(axis=1) + 0.0
+    return {"rows": weight, "stats": counts, "weight": weight, "impurity": impurity, "value": value}

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gaintree.prune.bottom_up import prune_bottom_up
 from gaintree.prune.decision import Action, Decision, DecisionLog, Method
 from gaintree.prune.losses import Losses, change_by_splitting
 from gaintree.tree import Flags, Floats, Tree
@@ -26,8 +25,13 @@ def pre_prune(tree: Tree, losses: Losses, log: DecisionLog | None = None) -> Tre
 
 def prune_reduced_error(tree: Tree, losses: Losses, log: DecisionLog | None = None) -> Tree:
     """Going up the tree, make a leaf wherever that lowers the validation loss."""
-    margin = -_TIE * losses.through - np.finfo(np.float64).tiny
-    pruned, as_subtree = prune_bottom_up(tree, losses.through, losses.ended, margin)
+    as_leaf, as_subtree, pruned = losses.through, losses.ended.copy(), np.zeros(tree.n_nodes, np.bool_)
+    bar = np.where(tree.is_leaf, -np.inf, as_leaf + (_TIE * as_leaf + np.finfo(np.float64).tiny))
+    for tier in reversed(tree.tiers):
+        pruned[tier] = bar[tier] <= as_subtree[tier]
+        if tier.start:
+            np.add.at(as_subtree, tree.parent[tier], np.where(pruned[tier], as_leaf[tier], as_subtree[tier]))
+    pruned &= ~tree.is_leaf
     if log is not None:
         nodes = [node for tier in reversed(tree.tiers) for node in range(tier.start, tier.stop)]
         log.add(_decisions(Method.REDUCED_ERROR, tree, nodes, losses, as_subtree, pruned))

@@ -16,16 +16,13 @@ _STEPS_A_CALL = 20_000_000
 
 @dataclass(frozen=True, eq=False)
 class Losses:
-    """Sums over the rows, so the losses of a table are those of its parts added together."""
+    """Sums over the rows, by node."""
 
     weight: float
     through: Floats  # of all the rows that reach the node, were it a leaf
     ended: Floats  # of the rows that go no further than the node
     through_squares: Floats
     ended_squares: Floats
-
-    def __add__(self, other: "Losses") -> "Losses":
-        return Losses(*(own + vars(other)[name] for name, own in vars(self).items()))
 
 
 def change_by_splitting(tree: Tree, through: Floats, ended: Floats) -> Floats:

@@ -5,7 +5,6 @@ For the larger nodes above them, trying out the heaviest branch with all the nod
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from gaintree.data.dataset import Dataset
 from gaintree.kernels import feed, raising
 from gaintree.kernels.jit import Cells
 from gaintree.predict import routes_of, sum_up
-from gaintree.prune.error_based import estimated_errors, prune_by_error
+from gaintree.prune.error_based import class_figures, estimated_errors, prune_by_error
 from gaintree.stream.grafting import graft, rearranged, with_branches
 from gaintree.stream.growth import recount_streamed
 from gaintree.stream.passes.counting import weights_of
@@ -183,16 +182,7 @@ class _Pruner:
             if not changed.any():
                 break
         counts = sum_up(tree, fed.counts)
-        weight = counts.sum(axis=1)
-        value = counts / weight[:, None]
-        impurity = (value * -np.log2(np.where(value > 0, value, 1.0))).sum(axis=1) + 0.0
-        figures: dict[str, Any] = {
-            "rows": weight,
-            "stats": counts,
-            "weight": weight,
-            "impurity": impurity,
-            "value": value,
-        }
+        figures = class_figures(counts, counts.sum(axis=1))
         return replace(tree, saw_missing=fed.spreads, **figures), fed.size, origin
 
 
