@@ -197,3 +197,81 @@ def test_mistakes_in_the_options(gaintree):
     assert "No file matches" in gaintree("fit", "parts/*.csv", status=2).err
     assert "such as 1GB, not '1'" in gaintree("fit", "table.csv", "--memory-limit", 1, status=2).err
     assert "needs a file" in gaintree("fit", "-", *LIMIT, status=2).err
+
+
+def lines_of(n_rows=1200):
+    """Rows of x, k and y, where k decides y."""
+    rng = np.random.default_rng(0)
+    pairs = zip(rng.normal(size=n_rows), rng.integers(0, 12, n_rows), strict=True)
+    return [f"{x:.3f},{k},{'yes' if k % 3 else 'no'}" for x, k in pairs]
+
+
+def write_lines(lines, heading="x,k,y"):
+    Path("table.csv").write_text("\n".join([heading, *lines, ""]), encoding="utf-8")
+
+
+@pytest.mark.parametrize(("suffix", "width"), [("csv", 3), ("parquet", 3), ("parquet", 1)])
+def test_codes_are_not_read_as_numbers(gaintree, streaming, suffix, width):
+    code = pl.Series(np.random.default_rng(0).integers(0, 12, 1200))
+    columns = {"code": code, "target": code % 3}
+    table = pl.DataFrame({name: cells.cast(pl.String).str.zfill(width) for name, cells in columns.items()})
+    write_parts(table, suffix)
+    check_fit(gaintree, streaming, f"whole.{suffix}", "part-*", *CART)
+    model = load("parts.json")
+    assert model.classes_.tolist() == [label.zfill(width) for label in "012"]
+    assert "7".zfill(width) in model.tree_.schema.columns[0].levels
+
+
+def test_fractions_as_classes(gaintree, streaming):
+    write_lines(line.replace("yes", "1").replace("no", "0.50") for line in lines_of())
+    check_fit(gaintree, streaming, "table.csv", "table.csv", *CART, "--task", "classification")
+
+
+def test_empty_rows_are_padding_only_at_the_end_of_the_file(gaintree, streaming):
+    lines = lines_of()
+    write_lines([*lines[:500], *[",,"] * 2000, *lines[500:], *[",,"] * 2000])
+    check_fit(gaintree, streaming, "table.csv", "table.csv", *CART)
+    found = streaming("predict", "whole.json", "table.csv", *LIMIT)
+    assert len(found.column("prediction")) == 3200
+    assert found.out == gaintree("predict", "whole.json", "table.csv").out
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_parts_whose_weights_are_all_zero(gaintree, streaming, suffix):
+    write_parts(mixed_table().insert_column(0, pl.Series("w", np.arange(1500) // 700)), suffix)
+    check_fit(gaintree, streaming, f"whole.{suffix}", "part-*", *CART, "--weight", "w")
+    command = "evaluate", "--model", "whole.json", "--weight", "w"
+    assert streaming(*command, "part-*").out == gaintree(*command, f"whole.{suffix}").out
+    for each in (command, ("fit", "--weight", "w")):
+        assert "Every sample weight is zero" in streaming(*each, f"part-9.{suffix}", *LIMIT, status=2).err
+
+
+def test_notes_count_the_rows_of_every_part(gaintree, streaming):
+    lines = lines_of()
+    lines[200:900] = [line.rpartition(",")[0] for line in lines[200:900]]
+    write_lines(lines)
+    found = check_fit(gaintree, streaming, "table.csv", "table.csv", *CART).err
+    assert found.count("too few cells") == 1
+    assert "has 700 rows with too few cells, first row 202" in found
+    found = streaming("evaluate", "table.csv", "--model", "whole.json", *LIMIT).err
+    assert "Left out 700 rows with no value for the target 'y' (the first is row 202)" in found
+
+
+def test_a_spelling_that_later_rows_outnumber(gaintree, streaming):
+    lines = lines_of()
+    write_lines([*lines[:400], *map(str.upper, lines[400:])])
+    assert "is read as" in check_fit(gaintree, streaming, "table.csv", "table.csv", *CART).err
+
+
+def test_an_accent_in_a_late_part_marks_the_output_as_utf8(gaintree, streaming):
+    write_lines([*lines_of(), "0.5,1,sí"])
+    gaintree("fit", "table.csv", *CART, "--min-samples-leaf", 20, "-o", "model.json")
+    gaintree("predict", "model.json", "table.csv", "-o", "a.csv")
+    streaming("predict", "model.json", "table.csv", *LIMIT, "-o", "b.csv")
+    assert Path("b.csv").read_bytes().startswith(b"\xef\xbb\xbfx,k,y,prediction\n")
+    assert Path("b.csv").read_bytes() == Path("a.csv").read_bytes()
+
+
+def test_an_unnamed_column_that_stops(streaming):
+    write_lines((f"{'a' * (row < 900)},{line}" for row, line in enumerate(lines_of())), ",x,k,y")
+    assert "Name it in the header" in streaming("fit", "table.csv", *CART, *LIMIT, status=2).err

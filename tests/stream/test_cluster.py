@@ -1,6 +1,9 @@
 """Fits on a real cluster of two worker processes on loopback."""
 
+import os
 import socket
+import subprocess
+import sys
 from unittest.mock import patch
 
 import psutil
@@ -130,3 +133,52 @@ def test_an_unreachable_scheduler(tmp_path, capsys):
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
         assert run(["fit", str(path), "--cluster", address]) == 2
     assert capsys.readouterr().err.startswith(f"Error: Cannot reach a Dask scheduler at {address} ")
+
+
+def test_notes_from_workers_reach_the_user(cluster, tmp_path, capsys):
+    rows = [f"{row},{row % 2},a" if row < 700 or row % 100 else f"{row},1" for row in range(1500)]
+    (path := tmp_path / "table.csv").write_text("\n".join(["x,y,z", *rows]))
+    options = "--target", "y", "-a", "cart", "--max-depth", "1", "--cluster", cluster.scheduler_address
+    with limits(300, 500), patch("gaintree.stream.sources.files.head_rows", lambda _: 300):
+        assert run(["fit", str(path), *options]) == 0
+    assert "has 8 rows with too few cells, first row 702" in capsys.readouterr().err
+
+
+_INTERRUPTED_FIT = """
+import os, signal, sys
+from gaintree import cli
+from gaintree.stream.runners import cluster
+
+def pressing(function):
+    def call(*arguments, **named):
+        result = function(*arguments, **named)
+        os.killpg(0, signal.SIGINT)
+        return result
+    return call
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+owner = cluster if sys.argv[1] == "local_cluster" else cluster.DaskRunner
+setattr(owner, sys.argv[1], pressing(getattr(owner, sys.argv.pop(1))))
+cli.main()
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "killpg"), reason="needs process groups")
+@pytest.mark.parametrize("moment", ["local_cluster", "_map"])
+def test_ctrl_c_on_a_local_cluster_leaves_no_traceback(moment, tmp_path):
+    mixed_table().write_parquet(path := tmp_path / "table.parquet")
+    command = [
+        sys.executable,
+        "-c",
+        _INTERRUPTED_FIT,
+        moment,
+        "fit",
+        path,
+        "--cluster",
+        "local",
+        "--n-jobs",
+        "1",
+    ]
+    # In a session of its own, the signal reaches the command and its workers alone.
+    done = subprocess.run(command, capture_output=True, text=True, start_new_session=True, timeout=120)
+    assert (done.returncode, done.stderr) == (130, "Stopped.\n")

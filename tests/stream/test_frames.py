@@ -10,7 +10,15 @@ import polars as pl
 import pytest
 from stream_tables import assert_same_tree, limits, mixed_table, streamed
 
-from gaintree import AutoTreeClassifier, CARTClassifier, CARTRegressor, GaintreeError, GaintreeNote, progress
+from gaintree import (
+    AutoTreeClassifier,
+    AutoTreeRegressor,
+    CARTClassifier,
+    CARTRegressor,
+    GaintreeError,
+    GaintreeNote,
+    progress,
+)
 from gaintree.stream.runners.memory import parse_limit
 
 
@@ -83,7 +91,7 @@ def test_mistakes_in_the_call():
 
 
 @pytest.mark.parametrize(
-    ("text", "size"), [("1GB", 10**9), ("512 MiB", 2**29), ("1.5g", 15 * 10**8), (20_000, 20_000)]
+    ("text", "size"), [("1GB", 10**9), ("512 MiB", 2**29), ("1.5g", 15 * 10**8), (np.int64(20_000), 20_000)]
 )
 def test_sizes(text, size):
     assert parse_limit(text) == size
@@ -162,3 +170,17 @@ def test_partitions_that_disagree():
     frame = dd.from_map(lambda index: parts[index], [0, 1], meta=parts[0][:0], enforce_metadata=False)
     with pytest.raises(GaintreeError, match="'x'"):
         CARTClassifier().fit(frame, "target")
+
+
+def test_notes_point_at_the_caller():
+    table = mixed_table().with_columns(target=pl.when(pl.col("steps") > 0).then("target"))
+    with limits(400, 120), pytest.warns(GaintreeNote, match="no value for the target") as notes:
+        CARTClassifier(max_depth=1).fit(table.lazy(), "target", memory_limit="1GB")
+    assert {each.filename for each in notes} == {__file__}
+
+
+def test_auto_with_no_weight_in_the_held_out_rows():
+    table = mixed_table(classes=0).with_columns(w=(pl.int_range(1500) < 2).cast(pl.Float64))
+    model = streamed(AutoTreeRegressor(), table, sample_weight="w")
+    assert model.predict(table[:1]) == pytest.approx([table["target"][:2].mean()])
+    assert model.get_n_leaves() == 1

@@ -190,7 +190,7 @@ def with_answers(tree: Tree, strength: float, plan: Plan) -> Tree:
     return replace(tree, value=value / value.sum(axis=1, keepdims=True), cost=weighing.cost)
 
 
-def size_by_holdout(tree: Tree, held_out: Floats, plan: Plan) -> tuple[Tree, SizeCurve]:
+def size_by_holdout(tree: Tree, held_out: Floats, plan: Plan) -> tuple[Tree, SizeCurve | None]:
     """Prune and shrink a tree that was grown under the plan's settings, with no rows at hand.
 
     `held_out` is like `Tree.stats`, for rows that the tree was not grown from.
@@ -199,6 +199,8 @@ def size_by_holdout(tree: Tree, held_out: Floats, plan: Plan) -> tuple[Tree, Siz
         held_out = held_out * plan.settings.class_weight
     ladder = Ladder.of(tree, plan.settings.first_column is not None).limited(plan.settings.max_leaf_nodes)
     trials = [Trial.by_statistics(ladder, held_out)]
+    if not trials[0].weight:  # nothing speaks for any split
+        return with_answers(ladder.at(_PRICES[0]), 0.0, plan), None
     choice = choose(trials, thrifty=plan.settings.max_leaf_nodes is None)
     curve = size_curve(ladder, trials, choice, plan.settings.criterion)
     return with_answers(ladder.at(choice.price), STRENGTHS[choice.strength], plan), curve

@@ -178,7 +178,7 @@ def predict_pieces(
             for text in csv_of_parts(map(answered, parts)):
                 console.emit(text)
         else:
-            write_parts(map(answered, parts), output, str(fitted.tree.schema).isascii())
+            write_parts(map(answered, parts), output)
     _tell_read(pieces, count)
     if output is not None:
         wrote(output)

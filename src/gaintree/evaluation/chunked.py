@@ -11,6 +11,7 @@ from gaintree.data.notes import note
 from gaintree.evaluation.result import Evaluation, RegressionScores
 from gaintree.evaluation.scores import classification_scores
 from gaintree.predict import answers
+from gaintree.stream.passes.counting import weights_of
 from gaintree.stream.passes.moments import SQUARES, Moments, measure
 from gaintree.tree import MEAN, WEIGHT, Floats, Tree
 
@@ -27,10 +28,6 @@ def evaluate_chunks(tree: Tree, chunks: Iterable[Dataset]) -> Evaluation:
     return Evaluation(None, n_rows, tree.n_leaves, scores)
 
 
-def _weights(chunk: Dataset) -> Floats:
-    return np.ones(chunk.n_rows) if chunk.weight is None else chunk.weight
-
-
 def _distinct_answers(tree: Tree, chunks: Iterable[Dataset]) -> tuple[int, Any, Floats, Floats, Any]:
     """The number of rows; and each distinct outcome's true class, weight, probabilities and predicted class.
 
@@ -43,7 +40,7 @@ def _distinct_answers(tree: Tree, chunks: Iterable[Dataset]) -> tuple[int, Any, 
     found: list[pl.DataFrame] = []
     n_rows, coarse = 0, False
     for chunk in chunks:
-        shares, weight = answers(tree, chunk.columns, chunk.n_rows), _weights(chunk)
+        shares, weight = answers(tree, chunk.columns, chunk.n_rows), weights_of(chunk, None)
         frame = pl.DataFrame(shares, orient="row")
         frame = frame.with_columns(target=chunk.target, predicted=tree.decide(shares), weight=weight).filter(
             weight > 0
@@ -71,7 +68,7 @@ def _distinct_answers(tree: Tree, chunks: Iterable[Dataset]) -> tuple[int, Any, 
 def _evaluate_numbers(tree: Tree, chunks: Iterable[Dataset]) -> Evaluation:
     sums, moments = np.zeros((2, 2)), Moments(np.zeros(1, np.int64), np.zeros(1), np.zeros((1, 4)), True)
     for chunk in chunks:
-        weight = _weights(chunk)
+        weight = weights_of(chunk, None)
         kept = np.flatnonzero(weight)
         target, weight = chunk.target[kept], weight[kept]
         errors = np.abs(

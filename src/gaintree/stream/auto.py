@@ -15,7 +15,7 @@ _HELD_SHARE, _ENOUGH_HELD = 0.2, 1_000_000
 _LEAVES_TRIED = 512
 
 
-def learn_auto_streamed(table: StreamedTable, plan: Plan) -> tuple[Tree, SizeCurve]:
+def learn_auto_streamed(table: StreamedTable, plan: Plan) -> tuple[Tree, SizeCurve | None]:
     recipe = plan.recipe
     most, held = table.hold_out(min(_HELD_SHARE, _ENOUGH_HELD / table.n_rows), recipe.random_state or 0)
     census, mean = take_census(most)

@@ -1,10 +1,13 @@
 """A table written part by part."""
 
 import codecs
+import mmap
+import os
 import tempfile
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
+from typing import BinaryIO
 
 import polars as pl
 
@@ -25,10 +28,20 @@ def csv_of_parts(parts: Iterable[Headed], separator: str = ",") -> Iterator[str]
         yield from pieces
 
 
-def write_parts(parts: Iterator[Headed], path: str, plain_answers: bool) -> None:
-    """Write the parts as one table, whole or not at all. `plain_answers` says that all classes are ASCII."""
+def _insert_mark(stream: BinaryIO) -> None:
+    """Put the mark that Excel needs before text that has so far been ASCII. For a pipe it is too late."""
+    if os.path.isfile(stream.name):
+        size = stream.write(codecs.BOM_UTF8)
+        stream.flush()
+        with open(stream.name, "r+b") as file, mmap.mmap(file.fileno(), 0) as pages:
+            pages.move(size, 0, len(pages) - size)
+            pages[:size] = codecs.BOM_UTF8
+
+
+def write_parts(parts: Iterator[Headed], path: str) -> None:
+    """Write the parts as one table, whole or not at all."""
     suffix, first = check_table_path(path), next(parts)
-    headings, is_plain = first[1], plain_answers and is_ascii(*first)
+    headings, is_plain = first[1], is_ascii(*first)
     parts = chain([first], parts)
     del first
     if suffix == ".xlsx":
@@ -46,6 +59,9 @@ def write_parts(parts: Iterator[Headed], path: str, plain_answers: bool) -> None
         if suffix != ".parquet":
             stream.write(b"" if is_plain else codecs.BOM_UTF8)
             for text in csv_of_parts(parts, SEPARATORS[suffix]):
+                if is_plain and not text.isascii():
+                    is_plain = False
+                    _insert_mark(stream)
                 stream.write(text.encode())
             return
         # A column's type in the whole is known only once every part has been seen.

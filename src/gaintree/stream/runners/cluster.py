@@ -5,10 +5,12 @@ import os
 import pickle
 import signal
 import tempfile
+import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import reduce
+from multiprocessing import resource_tracker
 from operator import getitem
 from typing import Any, Self
 from weakref import WeakSet
@@ -30,6 +32,7 @@ _MERGED_HERE = 2
 _SMALL_BYTES = 20_000
 _CONNECT_SECONDS = 5
 _WORKER_SECONDS = 30
+_CAN_BLOCK_SIGNALS = hasattr(signal, "pthread_sigmask")  # not on Windows
 
 
 def current_client() -> Any:
@@ -50,7 +53,8 @@ def local_cluster(n_workers: int, worker_limit: int, folder: str) -> Any:
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
         memory_limit=worker_limit,
         local_directory=folder,
-        silence_logs=logging.CRITICAL,
+        # A client that leaves while tasks run makes the scheduler log tracebacks as critical.
+        silence_logs=logging.CRITICAL + 1,
     )
 
 
@@ -67,7 +71,8 @@ def connect(address: str, memory_limit: str | float | None, n_jobs: int | None) 
             limit = default_limit() if memory_limit is None else parse_limit(memory_limit)
             stack.enter_context(dask.config.set({"temporary-directory": folder}))
             # Dask restarts a worker that nears its limit, and the libraries alone must not do that.
-            target = stack.enter_context(local_cluster(count, max(limit // count, 1_000_000_000), folder))
+            with _interrupts_held():
+                target = stack.enter_context(local_cluster(count, max(limit // count, 1_000_000_000), folder))
         try:
             client = distributed.Client(target, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TimeoutError) as error:
@@ -77,14 +82,32 @@ def connect(address: str, memory_limit: str | float | None, n_jobs: int | None) 
                 "the address is like tcp://host:8786, or pass --cluster local."
             ) from None
         stack.enter_context(client)
-        if address == "local":
-            client.run(_ignore_interrupts)
+        if address == "local" and not _CAN_BLOCK_SIGNALS:
+            client.run(signal.signal, signal.SIGINT, signal.SIG_IGN)
         yield client
 
 
-def _ignore_interrupts() -> None:
-    """Ctrl-C reaches every process of a terminal, and the workers are to be closed with no traceback."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Put off Ctrl-C until the block ends, and for good in the processes that it starts.
+
+    Ctrl-C reaches every process of a terminal, and the workers are to be closed with no traceback. Ignoring
+    the signal there would not do, since Polars sets a handler of its own.
+    """
+    if not _CAN_BLOCK_SIGNALS or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    resource_tracker.ensure_running()  # starting it may lift a block
+    pressed = threading.Event()
+    handler = signal.signal(signal.SIGINT, lambda *_: pressed.set())
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        signal.signal(signal.SIGINT, handler)
+    if pressed.is_set():
+        signal.raise_signal(signal.SIGINT)
 
 
 def _call(*own: Any, work: Callable[..., Result], shared: bytes) -> Result:
@@ -188,6 +211,8 @@ class DaskRunner:
             tier = [self._submit(_merge_all, merge, *run, priority=1) for run in runs]
         if tick is not None:
             self._follow(futures, tick)
+        # Ctrl-C while `gather` waits would leave a traceback in asyncio's log.
+        self._follow(tier.copy(), lambda _: None)
         return reduce(merge, self._results(tier))
 
     def shuffle(

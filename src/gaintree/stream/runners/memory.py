@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from numbers import Real
 from pathlib import Path
 
 from gaintree.errors import GaintreeError
@@ -19,8 +20,8 @@ def parse_limit(limit: str | float) -> int:
     size = 0.0
     if isinstance(limit, str) and (found := _SIZE.fullmatch(limit.strip())):
         size = float(found[1]) * (1024 if found[3] else 1000) ** " kmgt".index((found[2] or " ").lower())
-    elif isinstance(limit, int | float):
-        size = limit
+    elif isinstance(limit, Real):
+        size = float(limit)
     if not _LEAST_LIMIT <= size < 2**63:
         raise GaintreeError(f"The memory limit must be a size with its unit, such as 1GB, not {limit!r}.")
     return int(size)

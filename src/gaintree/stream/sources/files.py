@@ -33,6 +33,7 @@ from gaintree.files.options import ReadOptions, pick_column, pick_columns
 from gaintree.files.raw import RawTable, counted
 from gaintree.fitted import FileHabits
 from gaintree.schema import Kind, LeftOut, Level
+from gaintree.stream.notes import notes_caught
 from gaintree.stream.runners.protocol import Runner
 from gaintree.stream.sources.parts import File, Part, refuse_other_columns
 from gaintree.stream.table.building import Scanned, head_rows, scan, settle_table
@@ -148,6 +149,38 @@ def _head(parts: Iterable[Part], options: ReadOptions, roles: Roles) -> RawTable
     )
 
 
+def _with_some_weight(head: RawTable, roles: Roles) -> RawTable:
+    """The first rows may all have the weight 0 where the table has not. The scan reads the true weights."""
+    if roles.weight is None or head.cells.height == 0:
+        return head
+    weights = head.cells.get_column(pick_column(roles.weight, head.cells.columns, "--weight")).clone()
+    if weights.dtype == pl.String:
+        weights.scatter(0, "1")
+    else:
+        weights = pl.ones(len(weights), eager=True).alias(weights.name)
+    return replace(head, cells=pl.DataFrame({**head.cells.to_dict(), weights.name: weights}))
+
+
+def _styles_in_use(sample: TrainingFile) -> dict[str, Style]:
+    """Without those of the columns that are spelt like numbers and were read as codes, as 007 is."""
+    schema = sample.dataset.schema
+    codes = {column.name for column in schema.columns if column.has_levels}
+    if schema.classes and isinstance(schema.classes[0], str):
+        # Fractions that are classes are text too, but as a float is printed.
+        classes = pl.Series(schema.classes)
+        if not classes.cast(pl.Float64, strict=False).cast(pl.String).equals(classes):
+            codes.add(schema.target)
+    return {
+        name: style
+        for name, style in sample.styles.items()
+        if not (name in codes and isinstance(style, NumberStyle))
+    }
+
+
+def _holds_numbers(head: RawTable, styles: Mapping[str, Style], name: str) -> bool:
+    return isinstance(styles.get(name), NumberStyle) or head.cells.schema[name].is_numeric()
+
+
 def _typing(
     head: RawTable, sample: TrainingFile, options: ReadOptions, roles: Roles
 ) -> tuple[_Typing, list[LeftOut]]:
@@ -162,13 +195,11 @@ def _typing(
     kinds = dict.fromkeys(pick_columns(options.numeric, names, "--numeric"), Kind.NUMERIC)
     kinds |= {column.name: column.kind for column in schema.columns}
     kinds[schema.target] = Kind.NUMERIC if schema.is_regression else Kind.CATEGORICAL
-    is_number = (
-        isinstance(sample.styles.get(schema.target), NumberStyle)
-        or head.cells.schema[schema.target].is_numeric()
-    )
+    styles = _styles_in_use(sample)
+    is_number = _holds_numbers(head, styles, schema.target)
     as_text = is_number and schema.target not in declared and isinstance((schema.classes or [0])[0], str)
     return _Typing(
-        options, sample.habits, head.source, names, wanted, kinds, sample.styles, declared, as_text
+        options, sample.habits, head.source, names, wanted, kinds, styles, declared, as_text
     ), left_out
 
 
@@ -203,7 +234,8 @@ def _respelt(name: str, counts: Counter[Any], known: Iterable[Any]) -> Mapping[L
     if not all(type(level) is str for level in counts):
         return {}
     merged: dict[Any, Any] = usual_spellings(alike_levels(pl.Series(list(counts), dtype=pl.String)), counts)
-    if merged and not set(merged) <= set(known):
+    # Where the first rows hold both spellings, the note has been given.
+    if not {*merged, *merged.values()} <= set(known):
         text, usual = next(iter(merged.items()))
         others = f", and {len(merged) - 1:,} more likewise" * (len(merged) > 1)
         note(
@@ -217,12 +249,14 @@ def stream_files(
     runner: Runner, files: Sequence[File], options: ReadOptions, roles: Roles, prefer_classes: bool
 ) -> tuple[StreamedTable, TrainingFile]:
     """The table, and what `read_training` would say of it, with a dataset that has its schema and no rows."""
-    head = _head(itertools.chain.from_iterable(file.parts(runner.budget) for file in files), options, roles)
+    parts = itertools.chain.from_iterable(file.parts(runner.budget) for file in files)
+    with notes_caught():  # the scan meets them again
+        head = _head(parts, options, roles)
     with naming(head.source):
-        sample = read_training(head, options, roles, prefer_classes=prefer_classes)
+        sample = read_training(_with_some_weight(head, roles), options, roles, prefer_classes=prefer_classes)
     typing, left_out = _typing(head, sample, options, roles)
     target, head = typing.wanted.target, replace(head, source=files[0].name)
-    is_number = isinstance(typing.styles.get(target), NumberStyle) or head.cells.schema[target].is_numeric()
+    is_number = _holds_numbers(head, typing.styles, target)
     undecided = (
         is_number and roles.task is None and target not in typing.declared and not typing.wanted.regression
     )

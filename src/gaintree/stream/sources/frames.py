@@ -21,9 +21,10 @@ from gaintree.fitted import Fitted
 from gaintree.recipe import Recipe
 from gaintree.schema import LeftOut
 from gaintree.stream.learning import check_streamable, learn_streamed
-from gaintree.stream.notes import notes_summed
+from gaintree.stream.notes import notes_caught, tell_summed
 from gaintree.stream.runners.local import LocalRunner
 from gaintree.stream.runners.memory import Budget, size_text
+from gaintree.stream.runners.protocol import Runner
 from gaintree.stream.table.building import head_rows, scan, settle_table
 from gaintree.stream.table.streamed import StreamedTable, ticker
 from gaintree.stream.table.survey import Wanted
@@ -99,8 +100,22 @@ def learn_from_frame(
 ) -> tuple[Fitted, np.dtype[Any] | None]:
     """The fit, and the type in which to give its classes back."""
     check_streamable(recipe)
-    stream = _streamed_dask if _is_dask(frame) else _streamed_lazy
-    with stream(*_with_named_roles(frame, choices), memory_limit, recipe.n_jobs) as table:
+    frame, choices = _with_named_roles(frame, choices)
+    client = None
+    if _is_dask(frame):
+        from gaintree.stream.runners.cluster import DaskRunner, current_client
+
+        client = current_client()
+    with (
+        LocalRunner(Budget.of(memory_limit), recipe.n_jobs)
+        if client is None
+        else DaskRunner(client, memory_limit) as runner
+    ):
+        table = (
+            _stream_dask(runner, frame, choices, client)
+            if _is_dask(frame)
+            else _stream_lazy(runner, frame, choices)
+        )
         fitted = learn_streamed(table, recipe, encode_validation(validation, table.schema))
     return fitted, None if choices.regression else table.label_dtype
 
@@ -146,25 +161,21 @@ def _batches(lazy: Any, budget: Budget) -> Iterator[Any]:
         yield from lazy.collect_batches(chunk_size=rows, engine="streaming", lazy=True)
 
 
-@contextmanager
-def _streamed_lazy(
-    lazy: Any, choices: Choices, memory_limit: Limit, n_jobs: int | None
-) -> Iterator[StreamedTable]:
+def _stream_lazy(runner: Runner, lazy: Any, choices: Choices) -> StreamedTable:
     import polars.selectors as selectors
 
-    budget, (n_rows, width), sizes = Budget.of(memory_limit), _shape(lazy), list[int]()
+    (n_rows, width), sizes = _shape(lazy), list[int]()
     with _polars_errors():
         wanted, left_out = _wanted(lazy.head(head_rows(width)).collect(engine="streaming"), choices)
     names = [*wanted.features, wanted.target, *filter(None, [wanted.weight])]
 
     def chunks() -> Iterator[tuple[str, Any]]:
-        for batch in _batches(lazy.select(selectors.by_name(*names)), budget):
+        for batch in _batches(lazy.select(selectors.by_name(*names)), runner.budget):
             part = f"the chunk that starts after {sum(sizes):,} rows"
             sizes.append(batch.height)
             yield part, batch
 
-    with LocalRunner(budget, n_jobs) as runner:
-        yield settle_table(scan(runner, chunks(), wanted, ticker("Reading", sizes, n_rows)), left_out)
+    return settle_table(scan(runner, chunks(), wanted, ticker("Reading", sizes, n_rows)), left_out)
 
 
 def _dask_head(frame: Any, client: Any) -> Any:
@@ -188,30 +199,19 @@ def _dask_head(frame: Any, client: Any) -> Any:
     return pd.concat([head for head in heads if len(head)] or heads)[frame.columns]
 
 
-@contextmanager
-def _streamed_dask(
-    frame: Any, choices: Choices, memory_limit: Limit, n_jobs: int | None
-) -> Iterator[StreamedTable]:
-    """On the current client or, if there is none, on this machine's threads."""
-    from gaintree.stream.runners.cluster import DaskRunner, current_client
-
-    client = current_client()
-    with (
-        LocalRunner(Budget.of(memory_limit), n_jobs)
-        if client is None
-        else DaskRunner(client, memory_limit) as runner
-    ):
-        wanted, left_out = _wanted(_dask_head(frame, client), choices)
-        chunks = [
-            (
-                f"partition {position}",
-                partial(part.compute, scheduler="synchronous") if client is None else part,
-            )
-            for position, part in enumerate(frame.to_delayed())
-        ]
-        done = itertools.count(1)
-        scanned = scan(runner, chunks, wanted, lambda _: progress.report("Reading", next(done), len(chunks)))
-        yield settle_table(scanned, left_out)
+def _stream_dask(runner: Runner, frame: Any, choices: Choices, client: Any) -> StreamedTable:
+    """With no `client`, the runner's own threads compute the partitions."""
+    wanted, left_out = _wanted(_dask_head(frame, client), choices)
+    chunks = [
+        (
+            f"partition {position}",
+            partial(part.compute, scheduler="synchronous") if client is None else part,
+        )
+        for position, part in enumerate(frame.to_delayed())
+    ]
+    done = itertools.count(1)
+    scanned = scan(runner, chunks, wanted, lambda _: progress.report("Reading", next(done), len(chunks)))
+    return settle_table(scanned, left_out)
 
 
 def answers_by_chunk(frame: Any, answer: Callable[[Any], NDArray[Any]]) -> NDArray[Any]:
@@ -220,9 +220,10 @@ def answers_by_chunk(frame: Any, answer: Callable[[Any], NDArray[Any]]) -> NDArr
     chunks = (
         (part.compute() for part in frame.to_delayed()) if _is_dask(frame) else _batches(frame, Budget(10**9))
     )
-    found = []
-    with notes_summed() as end_chunk:
-        for chunk in chunks:
+    found, notes = [], []
+    for chunk in chunks:
+        with notes_caught() as own:
             found.append(answer(chunk))
-            end_chunk()
+        notes.append(own)
+    tell_summed(notes)
     return np.concatenate(found) if found else answer(frame.collect())

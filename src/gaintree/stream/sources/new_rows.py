@@ -1,12 +1,12 @@
 """Files read part by part in a fitted model's terms."""
 
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 
 from gaintree import progress
 from gaintree.data.dataset import Dataset
+from gaintree.data.notes import note
 from gaintree.errors import GaintreeError
 from gaintree.files.columns.dates import DateStyle
 from gaintree.files.columns.kinds import ColumnReader
@@ -14,9 +14,9 @@ from gaintree.files.columns.numbers import NumberStyle
 from gaintree.files.for_model import NewRows, read_inputs, read_labelled, read_new_rows
 from gaintree.files.for_training import NoTargetError, Roles
 from gaintree.files.options import ReadOptions
-from gaintree.files.raw import RawTable
+from gaintree.files.raw import RawTable, counted
 from gaintree.fitted import Fitted
-from gaintree.stream.notes import notes_summed
+from gaintree.stream.notes import notes_caught, tell_summed
 from gaintree.stream.runners.memory import Budget
 from gaintree.stream.sources.parts import File, refuse_other_columns
 from gaintree.stream.table.survey import naming
@@ -47,8 +47,10 @@ def _tables(
     expected = [column.name for column in fitted.tree.schema.columns]
     first: tuple[str, list[str]] | None = None
     done, total = 0, sum(file.n_rows for file in files)
-    with notes_summed() as end_chunk:
-        for part in chain.from_iterable(file.parts(budget, smaller=2) for file in files):
+    notes = []
+    for part in chain.from_iterable(file.parts(budget, smaller=2) for file in files):
+        # This also catches the notes that the caller's work on the part gives.
+        with notes_caught() as own:
             table = part.read(options, expected, as_typed=True)
             if done == 0:
                 with naming(part.name):
@@ -56,9 +58,10 @@ def _tables(
             first = first or (part.name, table.cells.columns)
             refuse_other_columns(part.name, table.cells.columns, *first)
             yield replace(table, cells=table.cells[:, first[1]]), options
-            end_chunk()
-            done += table.cells.height
-            progress.report(f"{doing}: {done:,} rows", done, max(done, total) + 1)
+        notes.append(own)
+        done += table.cells.height
+        progress.report(f"{doing}: {done:,} rows", done, max(done, total) + 1)
+    tell_summed(notes)
 
 
 def new_rows_by_part(
@@ -73,14 +76,28 @@ def new_rows_by_part(
 def labelled_by_part(
     files: Sequence[File], fitted: Fitted, options: ReadOptions, roles: Roles, budget: Budget
 ) -> Generator[Dataset]:
-    found = False
+    schema, found, weightless = fitted.tree.schema, False, None
     for table, held in _tables(files, fitted, options, budget, "Scoring"):
-        with suppress(NoTargetError), naming(table.source):
-            if table.cells.height:
-                yield read_labelled(table, fitted.tree.schema, held, fitted.reading_habits, roles)[0]
-                found = True
+        if not (height := table.cells.height):
+            continue
+        # A part may have nothing to score where the whole table has.
+        try:
+            with naming(table.source):
+                rows = read_labelled(table, schema, held, fitted.reading_habits, roles)[0]
+        except NoTargetError:
+            note(
+                f"Left out {counted(height, 'row')} with no value for the target "
+                f"{roles.target or schema.target!r} ({'the first is ' * (height > 1)}row {table.rows[0]})."
+            )
+        except GaintreeError as error:
+            if "Every sample weight is zero" not in str(error):
+                raise
+            weightless = error
+        else:
+            found = True
+            yield rows
     if not found:
-        raise GaintreeError(
+        raise weightless or GaintreeError(
             f"No row of {files[0].name}{' or the other files' * (len(files) > 1)} has a target. "
             "Name its column with --target."
         )

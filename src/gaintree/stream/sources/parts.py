@@ -183,7 +183,7 @@ class File:
         start, first_row, rest = stream.seek(len(above)), 0, b""
         while True:
             block = rest + (new := stream.read(size))
-            end = _last_row_end(block) if len(new) == size else len(block)
+            end = _part_end(block, layout.separator) if len(new) == size else len(block)
             content, rest = block[:end], block[end:]
             if content or (not new and first_row == 0):
                 n_rows, span = content.count(b"\n"), (start, start + end)
@@ -201,6 +201,16 @@ class File:
                 start, first_row = start + end, first_row + max(n_rows, 1)
             if not new:
                 return
+
+
+def _part_end(block: bytes, separator: str) -> int:
+    """Past a row that holds something, with another still to come; or 0.
+
+    Empty rows at the end of what is read are taken for padding, which only those at the file's end are.
+    """
+    blanks = b" \t\r\n" + separator.encode("ascii", "ignore")
+    filled = len(block[: _last_row_end(block.rstrip(blanks))].rstrip(blanks))
+    return filled and block.index(b"\n", filled) + 1
 
 
 def _last_row_end(block: bytes) -> int:
@@ -231,6 +241,11 @@ def refuse_other_columns(name: str, names: Collection[str], first: str, expected
         [each for each in expected if each not in names],
         [each for each in names if each not in expected],
     )
+    if (lacking or extra) and name == first:
+        raise GaintreeError(
+            f"{name} has a column with no name that is filled in some stretches only. Name it in the header "
+            "row, or delete it."
+        )
     if lacking or extra:
         faults = [f"lacks {listed(lacking)}"] * bool(lacking) + [f"also has {listed(extra)}"] * bool(extra)
         raise GaintreeError(

@@ -13,6 +13,7 @@ from gaintree.data.target import new_target
 from gaintree.errors import GaintreeError
 from gaintree.kernels import feed, judge, tally  # noqa: F401  (kernels that are known are compiled together)
 from gaintree.schema import Kind, LeftOut, Level, Schema
+from gaintree.stream.notes import tell_summed
 from gaintree.stream.runners.protocol import Runner, Tick
 from gaintree.stream.table.chunks import Binned, Coding, bin_chunk, bin_edges
 from gaintree.stream.table.streamed import StreamedTable, fit_steps, ticker
@@ -81,6 +82,7 @@ def settle_table(
 ) -> StreamedTable:
     """Fix the schema, and code and bin the chunks. `respelt` has, by column, levels to read as others."""
     runner, wanted, survey, respelt = scanned.runner, scanned.wanted, scanned.survey, respelt or {}
+    tell_summed(survey.notes)
     if count := survey.n_without_target:
         note(f"Left out {count:,} row{'s' * (count > 1)} with no value for the target {wanted.target!r}.")
     for name, spellings in respelt.items():

@@ -20,6 +20,7 @@ from gaintree.data.table import as_table
 from gaintree.data.target import checked_weights, label_dtype, target_numbers
 from gaintree.errors import GaintreeError
 from gaintree.schema import MISSING, Column, Kind, Level
+from gaintree.stream.notes import notes_caught
 from gaintree.tree import Floats
 
 _SAMPLE = 4096
@@ -71,6 +72,7 @@ class Survey:
     sizes: list[int]  # the rows that each chunk has a target for
     n_without_target: int
     label_dtype: np.dtype[Any] | None
+    notes: list[list[str]]  # of each chunk, which may have been read in another process
 
 
 class Sized:
@@ -108,7 +110,7 @@ def naming(part: str) -> Iterator[None]:
 
 def scan_chunk(wanted: Wanted, part: str, chunk: Any | Callable[[], Any]) -> Raw:
     """Read a frame, or call for one, and keep its rows that have a target."""
-    with naming(part):
+    with naming(part), notes_caught() as notes:
         table = as_table(chunk() if callable(chunk) else chunk)
         places = {name: position for position, name in enumerate(table.names or ())}
 
@@ -133,7 +135,7 @@ def scan_chunk(wanted: Wanted, part: str, chunk: Any | Callable[[], Any]) -> Raw
         raise many_classes(wanted.target)
     n_rows = table.n_rows if rows is None else len(rows)
     columns = dict(zip((*wanted.features, wanted.target), seen, strict=True))
-    survey = Survey(columns, [n_rows], table.n_rows - n_rows, label_dtype(labels))
+    survey = Survey(columns, [n_rows], table.n_rows - n_rows, label_dtype(labels), [notes])
     packed = np.frombuffer(pickle.dumps((survey, list(levels))), np.uint8)
     return Raw(list(arrays), weight if weight is None or rows is None else weight[rows], n_rows, packed)
 
@@ -192,6 +194,7 @@ def merge_surveys(first: Survey, second: Survey) -> Survey:
         first.sizes + second.sizes,
         first.n_without_target + second.n_without_target,
         first.label_dtype if first.label_dtype == second.label_dtype else None,
+        first.notes + second.notes,
     )
 
 
