@@ -76,16 +76,19 @@ def best_split(dataset, settings, rows, w):
 
 
 def random_table(seed, n_rows, n_classes, kinds, gaps=0.0, weighted=False):
-    """`kinds` has a letter a column: real, tied, whole, categorical, ordinal; capitals have many levels."""
+    """`kinds` has a letter a column: real, tied, whole, categorical, ordinal.
+
+    Capitals have many levels, and L has too many to be binned.
+    """
     rng = np.random.default_rng(seed)
     columns, arrays, signal = [], [], rng.normal(size=n_rows) * rng.choice([0.2, 1, 5])
     for index, kind in enumerate(kinds):
         lacking = rng.random(n_rows) < gaps
-        if kind in "coCO":
-            n_levels = 100 if kind.isupper() else 5
+        if kind in "coCOL":
+            n_levels = 3000 if kind == "L" else 100 if kind.isupper() else 5
             x = rng.choice(rng.choice(n_levels, 5, replace=False), n_rows)
             signal += rng.normal(size=n_levels)[x]
-            level_kind = Kind.CATEGORICAL if kind in "cC" else Kind.ORDINAL
+            level_kind = Kind.CATEGORICAL if kind in "cCL" else Kind.ORDINAL
             columns.append(Column(f"x{index}", level_kind, tuple(range(n_levels))))
             arrays.append(np.where(lacking, -1, x).astype(np.int32))
         else:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from grow.oracle import REGRESSION, best_split, cost, gain, random_table
+from grow.oracle import REGRESSION, best_split, cost, gain, random_table, splits
 
 from gaintree.conditions import Threshold, read_split
 from gaintree.grow import Settings, examine, grow_once, prepare
@@ -66,6 +66,55 @@ def test_two_way_trees(criterion, n_classes, seed, either_form):
     kinds = "rtwoO" if criterion in ("absolute_error", "poisson") else "rtwcCoO"
     dataset = random_table(seed, 60, n_classes, kinds, gaps=0.15 * (seed % 2), weighted=seed > 1)
     assert check_tree(dataset, Settings(criterion, max_depth=4)).n_nodes > 1
+
+
+@pytest.mark.parametrize(
+    ("criterion", "n_classes"), [("gini", 2), ("gini", 9), ("entropy", 3), ("squared_error", 0)]
+)
+@pytest.mark.parametrize("seed", range(4))
+def test_small_nodes_stop_at_the_first_column_that_cannot_be_beaten(criterion, n_classes, seed, either_form):
+    dataset = random_table(seed, 40, n_classes, "rLcwLoc", gaps=0.1 * (seed % 2), weighted=seed > 1)
+    assert check_tree(dataset, Settings(criterion)).n_nodes > 3
+
+
+def best_agreement(column, x, branch, w):
+    """The most weight that a split of the column sends the way `branch` does."""
+    x, w, branch = x[branch >= 0], w[branch >= 0], branch[branch >= 0]
+    fewest = 1 if column.kind is Kind.CATEGORICAL else 2
+    ways = splits(column, x, Settings(missing="surrogate"))
+    ways = [way for way in ways if min((way == 0).sum(), (way == 1).sum()) >= fewest]
+    return max((w[way == side].sum() for way in ways for side in (branch, 1 - branch)), default=0.0)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_surrogates_are_the_five_best_copies(seed, either_form):
+    dataset = random_table(seed, 30, seed % 3 * 2, "rtwcLoOrtc", gaps=0.2, weighted=seed % 2)
+    tree = grow_once(
+        dataset, Settings("gini" if seed % 3 else "squared_error", missing="surrogate", max_depth=1)
+    )
+    split, columns = read_split(tree, 0), dataset.schema.columns
+    w = np.ones(30) if dataset.weight is None else dataset.weight
+
+    def sides(test):
+        x = dataset.columns[test.column]
+        x = np.where(x < 0, np.nan, x) if x.dtype.kind == "i" else x
+        return branches_at(split._replace(test=test, missing=SPREAD), None, x)
+
+    branch = sides(split.test)
+    larger_side = max(w[branch == 0].sum(), w[branch == 1].sum())
+    best = [
+        (-round(best_agreement(column, dataset.columns[index], branch, w), 9), index)
+        for index, column in enumerate(columns)
+        if index != split.test.column
+    ]
+    expected = [(index, -loss) for loss, index in sorted(best)[:5] if -loss > larger_side + 1e-8]
+    agree = [
+        (branch >= 0) & (sides(test) == branch ^ getattr(test, "flipped", False)) for test in split.surrogates
+    ]
+    found = [
+        (test.column, round(w[rows].sum(), 9)) for test, rows in zip(split.surrogates, agree, strict=True)
+    ]
+    assert found == expected
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from gaintree import predict
 from gaintree.grow import Settings, examine, grow, grow_once, prepare
 from gaintree.grow.thresholds import midpoints
 from gaintree.kernels import growth
+from gaintree.schema import Kind
 
 ID3 = Settings("entropy", multiway=True, missing="spread", max_depth=6)
 C45 = Settings("gain_ratio", multiway=True, missing="spread", c45=True, min_weight_leaf=2.0)
@@ -19,7 +20,7 @@ RUNS = {
     "cart": (Settings(), 2),
     "cart, many classes": (Settings("entropy"), 12),
     "best first": (Settings(max_leaf_nodes=20), 3),
-    "surrogates": (Settings(missing="surrogate", max_depth=4), 2),
+    "surrogates": (Settings(missing="surrogate"), 2),
     "regression": (Settings("squared_error"), 0),
     "id3": (ID3, 3),
     "c4.5": (C45, 2),
@@ -38,7 +39,7 @@ def assert_same_tree(one, other):
 def test_threads_and_row_order(run, monkeypatch):
     monkeypatch.setenv("GAINTREE_JIT", "always")
     limits, n_classes = RUNS[run]
-    dataset = random_table(1, 30_000, n_classes, "rrrtwcCoO", gaps=0.03)
+    dataset = random_table(1, 30_000, n_classes, "rrrtwcCLoO", gaps=0.03)
     alone = grow_once(dataset, replace(limits, n_jobs=1))
     assert alone.n_nodes > 20
     assert_same_tree(alone, grow_once(dataset, replace(limits, n_jobs=2)))
@@ -91,6 +92,27 @@ def test_the_examined_root_is_the_grown_one(run):
     assert found.winner == found.tied[0] == tree.tests.column[0]
     for each in found.candidates:
         assert each.gain == pytest.approx(each.known_share * (each.known_impurity - each.impurity_after))
+
+
+@pytest.mark.parametrize(("kind", "unit"), [(Kind.NUMERIC, 1 / 3), (Kind.DATE, 1), (Kind.DATETIME, 5000.5)])
+def test_rows_follow_a_surrogate_by_its_rounded_threshold(kind, unit, either_form):
+    dataset, rng = random_table(9, 600, 2, "rrr"), np.random.default_rng(0)
+    x = dataset.columns[0]
+    columns = [
+        np.where(rng.random(600) < 0.4, np.nan, x),
+        x + rng.normal(0, 0.2, 600),
+        rng.normal(0, 0.2, 600) - x,
+    ]
+    schema = replace(
+        dataset.schema, columns=tuple(replace(each, kind=kind) for each in dataset.schema.columns)
+    )
+    dataset = replace(
+        dataset, schema=schema, columns=[(8 * x + 1000).round() * unit for x in dataset.columns]
+    )
+    dataset = dataset.take(np.isfinite(dataset.columns).any(axis=0))
+    tree = grow_once(dataset, Settings(missing="surrogate"))
+    assert len(tree.surrogates.column) > 50
+    assert predict.recount(tree, dataset)[0].tolist() == tree.rows.tolist()
 
 
 def test_class_weights_leave_the_counts_real():

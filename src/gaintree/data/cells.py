@@ -205,6 +205,12 @@ def _narrow_range(values: NDArray[Any]) -> tuple[Ints, int, int] | None:
     return whole, int(low), int(high)
 
 
+def exact_floats(whole: NDArray[Any]) -> NDArray[Any] | None:
+    """Whole numbers as the narrowest floats that hold them all, if any do."""
+    largest = max(-int(whole.min(initial=0)), int(whole.max(initial=0)))
+    return None if largest >= 2**53 else whole.astype(np.float32 if largest <= 2**24 else np.float64)
+
+
 def seconds_from_ticks(ticks: NDArray[Any]) -> Floats:
     """NumPy dates or durations in seconds, to the same last bit whatever their unit."""
     if np.datetime_data(ticks.dtype)[0] in ("Y", "M", "generic"):

@@ -13,6 +13,7 @@ from gaintree.data.cells import (
     Cells,
     Coded,
     Numbers,
+    exact_floats,
     is_missing,
     is_number_type,
     seconds_from_ticks,
@@ -133,6 +134,8 @@ def _floats(numbers: Numbers, name: str) -> NDArray[Any]:
 
 def choose_floats(numbers: Numbers, name: str) -> tuple[Kind, NDArray[Any]]:
     """A column's kind and floats at fit. Dates whose times are all midnight are plain dates."""
+    if numbers.values.dtype.kind in "iu" and (exact := exact_floats(numbers.values)) is not None:
+        numbers = Numbers(exact, numbers.kind, numbers.gaps)
     floats = _floats(numbers, name)
     if numbers.kind is Kind.DATE:
         days = floats / SECONDS_A_DAY

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from gaintree.data.cells import Cells, CellTypeError, is_compiled
+from gaintree.data.cells import Cells, CellTypeError, exact_floats, is_compiled
 from gaintree.data.libraries import as_vector, from_column, is_from
 from gaintree.data.limits import MAX_SPARSE_CELLS
 from gaintree.errors import GaintreeError
@@ -104,12 +104,6 @@ def _from_array(array: NDArray[Any]) -> Table:
 def is_engine_float(array: NDArray[Any]) -> bool:
     """Whether the kernels can read the array as it is."""
     return (array.dtype == np.float64 or array.dtype == np.float32) and array.flags.aligned
-
-
-def exact_floats(whole: NDArray[Any]) -> NDArray[Any] | None:
-    """Whole numbers as the narrowest floats that hold them all, if any do."""
-    largest = max(-int(whole.min(initial=0)), int(whole.max(initial=0)))
-    return None if largest >= 2**53 else whole.astype(np.float32 if largest <= 2**24 else np.float64)
 
 
 def _from_pandas(frame: Any) -> Table:

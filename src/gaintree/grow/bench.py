@@ -13,6 +13,7 @@ from gaintree.grow.preparation import MOST_BINS, new_arena
 from gaintree.grow.thresholds import thresholds_for
 from gaintree.kernels import growth, layout
 from gaintree.kernels.criteria import ABSOLUTE_ERROR
+from gaintree.kernels.groups import GROUP
 from gaintree.kernels.histogram import MORE_LINES
 from gaintree.kernels.jit import room
 from gaintree.kernels.state import (
@@ -30,6 +31,7 @@ from gaintree.kernels.state import (
     Source,
     Stack,
 )
+from gaintree.kernels.subsets import N_SUBSETS, ORDERING_CLASSES
 from gaintree.kernels.surrogates import MOST_SURROGATES
 from gaintree.schema import Column
 from gaintree.threads import in_parallel, in_shares
@@ -141,12 +143,23 @@ def new_scratch(job: Job, tracing: bool = False) -> Scratch:
     histogram_size = min(
         source.bin_start.item(-1) * n_lines, max(_HISTOGRAM_FLOATS, (MOST_BINS + 1) * n_lines)
     )
+    many_classes = job.rules.n_classes > 2
+    n_entries = (size + stride) * many_classes
+    # A lane's block table never holds more numbers than the lane has rows.
+    table_size = max(size + 2 * stride, (ORDERING_CLASSES + 1) * n_groups * many_classes)
     return Scratch(  # type: ignore[call-arg]
         whole=room(stride),
         left=room(stride),
         missing=room(stride),
-        # A lane's block table, which also goes here, never holds more numbers than the lane has rows.
-        groups=room(max(n_groups * stride, size + 2 * stride)),
+        groups=room(GROUP * n_groups),
+        entry_start=np.zeros(n_groups + 1, np.int32),
+        entry_class=room(n_entries),
+        entry_weight=room(n_entries),
+        class_turn=room(stride),
+        subsets=room(3 * N_SUBSETS * many_classes),
+        listed=room(n_groups),
+        table_size=table_size,
+        table=room(table_size),
         group_value=room(n_groups),
         slot_group=room(size),
         group_of_code=np.zeros(n_codes, np.int32),

@@ -49,6 +49,14 @@ def fold(criterion: int, logs: Floats, folded: float, class_weight: float) -> fl
     return folded + class_weight * class_weight
 
 
+@inlined
+def fold_change(criterion: int, logs: Floats, class_weight: float, added: float) -> float:
+    """How the sum for Gini or entropy changes when a class gets more weight."""
+    if criterion == ENTROPY:
+        return x_log_x(logs, class_weight + added) - x_log_x(logs, class_weight)
+    return added * (2 * class_weight + added)
+
+
 @jitable
 def side_cost(criterion: int, logs: Floats, weight: float, folded: float) -> float:
     """The cost of some rows, from their weight and their folded classes or weighted sum."""

@@ -4,6 +4,7 @@ It serves columns with too many levels for a histogram, and binned ones in nodes
 """
 
 from gaintree.kernels.criteria import SQUARED_ERROR
+from gaintree.kernels.groups import GROUP, GROUP_ROWS, put_group
 from gaintree.kernels.jit import cell, inlined, jitable, tail
 from gaintree.kernels.medians import sort_indices
 from gaintree.kernels.state import Node, Rules, Scratch, Source
@@ -71,14 +72,58 @@ def number_groups(source: Source, scratch: Scratch, rows: Ints, size: int, colum
 
 
 @jitable
+def _list_rows(node: Node, scratch: Scratch, n_groups: int) -> None:
+    """Make each row an entry of its group, for when a table of groups by classes would be mostly empty."""
+    lines, slot_group, starts, cursor = (
+        scratch.groups,
+        scratch.slot_group,
+        scratch.entry_start,
+        scratch.cursor,
+    )
+    classes, amounts, label, weights, unit = (
+        scratch.entry_class,
+        scratch.entry_weight,
+        node.label,
+        node.weight,
+        node.unit,
+    )
+    for group in range(n_groups + 1):
+        cursor[group] = 0
+    for slot in range(node.size):
+        cursor[slot_group[slot]] += 1
+    for group in range(n_groups + 1):
+        line, n_rows = tail(lines, GROUP * group), cursor[group]
+        line[0], line[1], line[GROUP_ROWS] = n_rows * unit, 0.0, n_rows
+        cursor[group], starts[group + 1] = starts[group], starts[group] + n_rows
+    for slot in range(node.size):
+        group = slot_group[slot]
+        entry, cursor[group] = cursor[group], cursor[group] + 1
+        classes[entry], amounts[entry] = label[slot], 1.0 if unit else weights[slot]
+        if not unit:
+            lines[GROUP * group] += weights[slot]
+    for k in range(node.width):
+        scratch.missing[k] = 0.0
+    for entry in range(starts[n_groups], node.size):
+        scratch.missing[classes[entry]] += amounts[entry]
+    scratch.missing[node.width] = node.size - starts[n_groups]
+
+
+@jitable
 def group_rows(rules: Rules, source: Source, node: Node, scratch: Scratch, rows: Ints, column: int) -> int:
     """Fill in the groups and `missing`, and return the number of groups."""
-    n_groups = number_groups(source, scratch, rows, node.size, column)
-    groups, slot_group, stride = scratch.groups, scratch.slot_group, node.width + 1
-    for at in range((n_groups + 1) * stride):
-        groups[at] = 0.0
+    n_groups, width = number_groups(source, scratch, rows, node.size, column), node.width
+    n_sums = (n_groups + 1) * (width + 1)
+    if width > 2 and n_sums > min(2 * node.size, scratch.table_size):
+        _list_rows(node, scratch, n_groups)
+        return n_groups
+    sums, slot_group = scratch.groups if width == 2 else scratch.table, scratch.slot_group
+    for at in range(n_sums):
+        sums[at] = 0.0
     for slot in range(node.size):
-        add_slot(rules, node, tail(groups, slot_group[slot] * stride), slot)
-    for k in range(stride):
-        scratch.missing[k] = groups[n_groups * stride + k]
+        add_slot(rules, node, tail(sums, slot_group[slot] * (width + 1)), slot)
+    for k in range(width + 1):
+        scratch.missing[k] = sums[n_groups * (width + 1) + k]
+    for group in range(n_groups if width > 2 else 0):
+        stats = tail(sums, group * (width + 1))
+        put_group(scratch, width, group, stats, 1, stats[width])
     return n_groups

@@ -59,7 +59,9 @@ def advance(
                     find_surrogates(rules, source, arena, node, scratch, surrogates, node_id, column)
                 if steps & STAND_IN and not stand_in(source, arena, node, scratch, surrogates):
                     return NEEDS_THRESHOLDS
-            if steps & PLACE and not place_children(rules, arena, node, scratch, stack, grown):
+            if steps & PLACE and not place_children(
+                rules, arena, node, scratch, stack, grown, source.n_lanes > 0
+            ):
                 return NO_ROOM
             if steps & MOVE:
                 move_lanes(source, arena, node, scratch, part, n_parts)

@@ -4,12 +4,18 @@ The histogram has a line for each statistic, with an entry a bin. Three more lin
 """
 
 from gaintree.kernels.criteria import GINI, SQUARED_ERROR, fold, side_cost
+from gaintree.kernels.groups import put_group
 from gaintree.kernels.jit import Bytes, inlined, jitable, tail
 from gaintree.kernels.state import Arena, Node, Rules, Scratch, Source
 from gaintree.tree import Floats, Offsets
 
-# With unit weights, a bin's weight is its number of rows too.
 BIN_WEIGHT, BIN_ROWS, BIN_COST, MORE_LINES = range(4)
+
+
+@inlined
+def _is_counted(rules: Rules, node: Node) -> bool:
+    """Only a limit on a leaf's rows needs their number, and with unit weights that is the weight."""
+    return rules.min_leaf > 1 and not node.unit
 
 
 @inlined
@@ -34,10 +40,10 @@ def fill_histogram(
     histogram, place, count = scratch.histogram, scratch.cursor, stop - first
     table, n_binned = tail(source.bins, first), source.n_binned
     n_bins = source.bin_start[stop] - source.bin_start[first]
-    unit, regression = node.unit, rules.criterion >= SQUARED_ERROR
+    unit, counted, regression = node.unit, _is_counted(rules, node), rules.criterion >= SQUARED_ERROR
     bin_weight = tail(histogram, (node.width + BIN_WEIGHT) * n_bins)
     bin_rows = tail(histogram, (node.width + BIN_ROWS) * n_bins)
-    for index in range((node.width + (BIN_ROWS if unit else BIN_COST)) * n_bins):
+    for index in range((node.width + (BIN_COST if counted else BIN_ROWS)) * n_bins):
         histogram[index] = 0.0
     for j in range(count):
         place[j] = source.bin_start[first + j] - source.bin_start[first]
@@ -46,7 +52,7 @@ def fill_histogram(
         _add_row(tail(histogram, k * n_bins), place, bins, count, 1.0 if unit else weights[slot])
         if regression:
             _add_row(tail(histogram, n_bins), place, bins, count, values[slot])
-        if not unit:
+        if counted:
             _add_row(bin_rows, place, bins, count, 1.0)
     for k in range(1 if regression else node.width):
         line = tail(histogram, k * n_bins)
@@ -90,22 +96,25 @@ def bound_columns(rules: Rules, source: Source, node: Node, scratch: Scratch, fi
 
 
 @jitable
-def read_bins(source: Source, node: Node, scratch: Scratch, position: int, first: int, stop: int) -> int:
+def read_bins(
+    rules: Rules, source: Source, node: Node, scratch: Scratch, position: int, first: int, stop: int
+) -> int:
     """Copy one column's bins to the groups and `missing`, and return the number of groups."""
     width, starts, present = node.width, source.bin_start, scratch.order
     bins, step = tail(scratch.histogram, starts[position] - starts[first]), starts[stop] - starts[first]
-    n_rows = tail(bins, (width + (BIN_WEIGHT if node.unit else BIN_ROWS)) * step)
+    n_rows = tail(bins, (width + (BIN_ROWS if _is_counted(rules, node) else BIN_WEIGHT)) * step)
     missing_bin, n_groups = starts[position + 1] - starts[position] - 1, 0
+    if not (node.unit or _is_counted(rules, node)):
+        for index in range(missing_bin + 1):
+            n_rows[index] = n_rows[index] > 0.0  # one row stands for any number
     for index in range(missing_bin):
         present[n_groups] = index
         n_groups += n_rows[index] > 0.0
-    present[n_groups] = missing_bin
-    groups, values, base = scratch.groups, scratch.group_value, source.bin_base[position]
-    for group in range(n_groups + 1):
+    for group in range(n_groups):
         index = present[group]
-        stats = tail(groups, group * (width + 1)) if group < n_groups else scratch.missing
-        values[group] = base + index
-        stats[0], stats[1], stats[width] = bins[index], bins[step + index], n_rows[index]
-        for k in range(2, width):
-            stats[k] = bins[k * step + index]
+        scratch.group_value[group] = source.bin_base[position] + index
+        put_group(scratch, width, group, tail(bins, index), step, n_rows[index])
+    for k in range(width):
+        scratch.missing[k] = bins[k * step + missing_bin]
+    scratch.missing[width] = n_rows[missing_bin]
     return n_groups

@@ -18,6 +18,7 @@ from gaintree.kernels.criteria import (
     side_cost,
     weight_of,
 )
+from gaintree.kernels.groups import put_group
 from gaintree.kernels.jit import Bytes, jitable, kernel, struct, tail
 from gaintree.kernels.scan_groups import scan_groups
 from gaintree.kernels.state import CANDIDATE, GAIN, HIGH, LEARN_SIDE, PENALTY, Node, Rules, Scratch, Source
@@ -63,19 +64,21 @@ def _load(
 
     Unless it is a level's code, a group's value is its index, so that a cut names the groups beside it.
     """
-    count = 0
+    count, joined = 0, groups.inside
     for k in range(width + 1):
         scratch.missing[k] = 0.0
     for group in range(first, stop):
-        low, into = groups.low[group], scratch.missing
-        if low == low:
-            if count == 0 or groups.high[group - 1] + gap < low:
-                scratch.group_value[count] = low if coded else group
-                for k in range(width + 1):
-                    scratch.groups[count * (width + 1) + k] = 0.0
-                count += 1
-            into = tail(scratch.groups, (count - 1) * (width + 1))
-        _add_group(groups, group, width, into)
+        low = groups.low[group]
+        if low != low:
+            _add_group(groups, group, width, scratch.missing)
+            continue
+        if count == 0 or groups.high[group - 1] + gap < low:
+            scratch.group_value[count] = low if coded else group
+            for k in range(width + 1):
+                joined[k] = 0.0
+            count += 1
+        _add_group(groups, group, width, joined)
+        put_group(scratch, width, count - 1, joined, 1, joined[width])
     return count
 
 

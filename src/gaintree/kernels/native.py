@@ -15,6 +15,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.datamodel.models import RecordModel
 from numba.extending import NativeValue, intrinsic, register_model, unbox
@@ -152,12 +153,35 @@ def _link(function: Callable[..., Any]) -> None:
         function.__globals__[name] = _INTRINSICS.get(callee) or _compile_callee(callee)
 
 
+class _CalleeLibrary(JITCodeLibrary):
+    """Leaves optimisation and machine code to the kernel that links it in.
+
+    Numba would do both for every callee with all that it calls, which doubles the wait.
+    """
+
+    def _optimize_final_module(self) -> None:
+        self._shared_module = self._final_module.clone()
+        for module, linkage in (
+            (self._shared_module, "linkonce_odr"),
+            (self._final_module, "available_externally"),
+        ):
+            for function in module.functions:
+                if not function.is_declaration:
+                    function.linkage = linkage
+
+
+class _CalleeCompiler(Compiler):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.state.library = _CalleeLibrary(self.state.targetctx.codegen(), "callee")
+
+
 @cache
 def _compile_callee(function: Callable[..., Any]) -> Any:
     copy = _copy(function)
     _link(copy)
     options = {**_OPTIONS, "no_cpython_wrapper": True, "forceinline": function in jit.INLINED}
-    return numba.njit(_signature(function), **options)(copy)
+    return numba.njit(_signature(function), pipeline_class=_CalleeCompiler, **options)(copy)
 
 
 def _fingerprint(function: Callable[..., Any]) -> str:

@@ -187,8 +187,20 @@ def _move_rows(rules: Rules, arena: Arena, node: Node, scratch: Scratch) -> bool
 
 
 @jitable
+def _halve_rows(rows: Ints, branch: Ints, spill: Ints, size: int) -> None:
+    """The same for two children and no lanes to move."""
+    n_second = 0
+    for slot in range(size):
+        rows[slot - n_second] = spill[n_second] = rows[slot]
+        n_second += branch[slot]
+    second = tail(rows, size - n_second)
+    for i in range(n_second):
+        second[i] = spill[i]
+
+
+@jitable
 def place_children(
-    rules: Rules, arena: Arena, node: Node, scratch: Scratch, stack: Stack, grown: Grown
+    rules: Rules, arena: Arena, node: Node, scratch: Scratch, stack: Stack, grown: Grown, has_lanes: bool
 ) -> bool:
     """Put the children in the arena and on the stack, lanes aside. False, with nothing moved, if no room."""
     room = _size_children(node)
@@ -204,7 +216,11 @@ def place_children(
         node.child_start[child] = start
         stack.size += 1
         start += size
-    node.lanes_needed = _move_rows(rules, arena, node, scratch) and node.depth + 1 < rules.max_depth
+    node.lanes_needed = has_lanes and node.depth + 1 < rules.max_depth
+    if node.two_way and not (node.lanes_needed or arena.fractional):
+        _halve_rows(tail(arena.row, node.start), node.branch, scratch.spill, node.size)
+    else:
+        node.lanes_needed &= _move_rows(rules, arena, node, scratch)
     return True
 
 

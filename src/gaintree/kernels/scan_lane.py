@@ -18,6 +18,7 @@ from gaintree.kernels.criteria import (
     cost_of,
     cost_of_rest,
     fold,
+    fold_change,
     pair_cost,
     side_cost,
     two_way_gain,
@@ -30,7 +31,7 @@ from gaintree.tree import Ints
 
 SMALLEST_BLOCK = 16
 
-# A line of the block table, in `scratch.groups`. The statistics before the block follow.
+# A line of the block table, in `scratch.table`. The statistics before the block follow.
 BLOCK_START, BOUND, BEFORE = range(3)
 
 
@@ -117,9 +118,8 @@ def _score_classes(
         before = left[k]
         left[k] = before + moved
         if criterion <= ENTROPY:
-            rest = whole[k] - before
-            folded_left += fold(criterion, logs, 0.0, before + moved) - fold(criterion, logs, 0.0, before)
-            folded_right += fold(criterion, logs, 0.0, rest - moved) - fold(criterion, logs, 0.0, rest)
+            folded_left += fold_change(criterion, logs, before, moved)
+            folded_right += fold_change(criterion, logs, whole[k] - before, -moved)
             gain = whole_cost - side_cost(criterion, logs, weight, folded_left)
             gain -= side_cost(criterion, logs, whole_weight - weight, folded_right)
         else:
@@ -141,7 +141,7 @@ def _bound_pairs(
     block: int,
 ) -> int:
     """List the blocks that may hold the best cut, and count them. The gain peaks at a corner of a block."""
-    unit, label, weights, values, table = node.unit, node.label, node.weight, node.value, scratch.groups
+    unit, label, weights, values, table = node.unit, node.label, node.weight, node.value, scratch.table
     regression, whole_weight, n_listed = rules.criterion >= SQUARED_ERROR, scratch.whole_weight, 0
     mean, scale, bar = scratch.mean, scratch.drift_scale, scratch.bar
     weight, second = weight_of(rules.criterion, scratch.left, 2), scratch.left[1]
@@ -217,7 +217,7 @@ def _bound_classes(
     label, weights, left, n_listed = node.label, node.weight, scratch.left, 0
     left_cost = cost_of(criterion, logs, left, width)
     for start in range(0, n_known, block):
-        line, stop = tail(scratch.groups, n_listed * (BEFORE + width)), min(start + block, n_known)
+        line, stop = tail(scratch.table, n_listed * (BEFORE + width)), min(start + block, n_known)
         for k in range(width):
             line[BEFORE + k] = left[k]
         for i in range(start, stop):
@@ -259,7 +259,7 @@ def _scan_once(
     else:
         n_listed = _bound_classes(rules, source, node, scratch, lane, rows, n_known, block)
     for index in range(n_listed):
-        line = tail(scratch.groups, index * (BEFORE + width))
+        line = tail(scratch.table, index * (BEFORE + width))
         if line[BOUND] + node.tolerance > scratch.bar:
             start = int(line[BLOCK_START])
             stop = min(start + block, n_known - 1)

@@ -131,7 +131,7 @@ def _search_histogram(
         if turn == leader or (bounded and bound[position] < scratch.best_gain - MARGIN * node.tolerance):
             continue
         if _is_wanted(node, scratch, source.binned_column[position]):
-            n_groups = read_bins(source, node, scratch, position, first, stop)
+            n_groups = read_bins(rules, source, node, scratch, position, first, stop)
             _search_groups(rules, source, node, scratch, source.binned_column[position], n_groups)
 
 

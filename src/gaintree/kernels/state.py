@@ -162,9 +162,21 @@ class Scratch:
     missing_left: int  # rows with no value that are on the left in this scan
     whole: Floats
     left: Floats
-    missing: Floats  # statistics, then the number of rows, as in `groups`
+    missing: Floats  # statistics, then the number of rows
 
-    groups: Floats  # [group, width + 1]
+    left_weight: float
+    folded_left: float
+    folded_right: float
+
+    groups: Floats  # as `groups.py` describes them
+    entry_start: Ints  # by group; the first is 0
+    entry_class: Ints
+    entry_weight: Floats
+    class_turn: Ints
+    subsets: Floats
+    listed: Ints
+    table_size: int
+    table: Floats  # a lane's blocks, or sums by group and class
     group_value: Floats
     slot_group: Ints
     group_of_code: Ints  # all zeros between uses

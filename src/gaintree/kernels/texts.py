@@ -57,10 +57,10 @@ class Sorting:
 def _word(text: Bytes, size: int, start: int, length: int) -> int:
     """Up to 8 bytes of a buffer, the first being the lowest."""
     if start + 8 <= size:
-        half = 4 * min(max(length, 0), 8)
-        return word_at(text, start) & ~(-1 << half << half)
+        word = word_at(text, start)
+        return word if length >= 8 else word & ((1 << 8 * min(max(length, 0), 7)) - 1)
     word = 0
-    for i in range(length):
+    for i in range(length):  # fewer than 8, so near the end
         word |= text[start + i] << 8 * i
     return word
 

@@ -155,6 +155,8 @@ class _Desk:
     def _make_room(self, n_groups: int) -> None:
         job = Job(self.setup.source, self.setup.rules, 1, 0.0)
         job.most_levels = max(job.most_levels, n_groups)
+        # The engine makes room for as many pairs of a group and a class as there are rows.
+        job.n_rows = (job.most_levels + 1) * max(self.setup.rules.n_classes, 1)
         self.bench = Bench(job)
         structs: Any = job.rules, job.source, self.bench.node, self.bench.scratch, self.bench.grown
         # The engine's short steps run as plain Python.
