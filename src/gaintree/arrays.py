@@ -25,6 +25,15 @@ def spans(starts: NDArray[Any], lengths: NDArray[Any]) -> tuple[Offsets, Offsets
     return (starts - new_starts[:-1]).repeat(lengths) + np.arange(new_starts[-1]), new_starts
 
 
+def totals_by(codes: NDArray[Any], weights: Floats | None, n_codes: int) -> Floats:
+    """`np.bincount` in blocks, since it makes a copy of the codes that is twice their size."""
+    totals, step = np.zeros(n_codes), max(1 << 14, n_codes)
+    for start in range(0, len(codes), step):
+        block = slice(start, start + step)
+        totals += np.bincount(codes[block], None if weights is None else weights[block], n_codes)
+    return totals
+
+
 def shares_of(amounts: Floats) -> Floats:
     return amounts / amounts.sum(axis=1, keepdims=True)
 

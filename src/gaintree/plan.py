@@ -6,6 +6,7 @@ from difflib import get_close_matches
 
 import numpy as np
 
+from gaintree.arrays import totals_by
 from gaintree.data.dataset import Dataset
 from gaintree.data.notes import note
 from gaintree.errors import GaintreeError
@@ -46,11 +47,11 @@ class Plan:
 
 def take_census(dataset: Dataset) -> Census:
     target, weight = dataset.target, dataset.weight
-    if weight is not None:
+    if weight is not None and not weight.all():
         target, weight = target[weight > 0], weight[weight > 0]
     if (classes := dataset.schema.classes) is not None:
-        totals = np.bincount(target, weight, len(classes)).astype(np.float64)
-        rows = None if weight is None else np.bincount(dataset.target, None, len(classes)).astype(np.float64)
+        totals = totals_by(target, weight, len(classes))
+        rows = None if weight is None else totals_by(dataset.target, None, len(classes))
         return Census(len(target), totals, class_rows=rows)
     total = float(len(target) if weight is None else weight.sum())
     with np.errstate(over="ignore"):  # the grower scales a target whose squares overflow

@@ -106,11 +106,10 @@ def test_rows_follow_a_surrogate_by_its_rounded_threshold(kind, unit, either_for
     schema = replace(
         dataset.schema, columns=tuple(replace(each, kind=kind) for each in dataset.schema.columns)
     )
-    dataset = replace(
-        dataset, schema=schema, columns=[(8 * x + 1000).round() * unit for x in dataset.columns]
+    dataset = replace(dataset, schema=schema, columns=[(30 * x + 1000).round() * unit for x in columns])
+    tree = grow_once(
+        replace(dataset, target=rng.integers(2, size=600, dtype="i4")), Settings(missing="surrogate")
     )
-    dataset = dataset.take(np.isfinite(dataset.columns).any(axis=0))
-    tree = grow_once(dataset, Settings(missing="surrogate"))
     assert len(tree.surrogates.column) > 50
     assert predict.recount(tree, dataset)[0].tolist() == tree.rows.tolist()
 

@@ -10,8 +10,9 @@ from gaintree import progress
 from gaintree.auto.scores import class_risk
 from gaintree.grow import Prepared
 from gaintree.grow.assembly import assemble
-from gaintree.grow.bench import Bench, Job, Pending
+from gaintree.grow.bench import Bench
 from gaintree.grow.grower import start_job
+from gaintree.grow.job import Job, Pending
 from gaintree.grow.preparation import is_known, new_arena
 from gaintree.kernels import state
 from gaintree.kernels.allotment import Allotment, allot

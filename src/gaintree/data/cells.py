@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gaintree.arrays import totals_by
 from gaintree.data.arrow_text import code_text
 from gaintree.errors import GaintreeError
 from gaintree.kernels.keys import first_appearances, number_keys
@@ -67,10 +68,13 @@ class Coded:
         return self.values.first(count) if isinstance(self.values, PackedText) else self.values[:count]
 
     def counts(self) -> NDArray[Any]:
-        return np.bincount(self.codes.astype(np.intp) + 1, minlength=len(self.values) + 1)[1:]
+        return totals_by(self.codes.astype(np.int32, copy=False) + 1, None, len(self.values) + 1)[1:]
 
     def occurring(self) -> "Coded":
         """Without the values that no row has."""
+        # A few rows show every value of most columns.
+        if len(self.codes) > _LONG_COLUMN and replace(self, codes=self.codes[:_LONG_COLUMN]).counts().all():
+            return self
         occurs = self.counts() > 0
         if occurs.all():
             return self

@@ -4,10 +4,8 @@ import re
 from functools import lru_cache
 from uuid import UUID
 
-import numpy as np
-
-from gaintree.data.cells import Cells, Numbers, from_numbers, is_missing, is_number_type
-from gaintree.schema import Kind, PackedText
+from gaintree.data.cells import Cells, Coded, Numbers, from_numbers, is_missing, is_number_type
+from gaintree.schema import Kind
 
 # Text is an identifier, whatever its name, when this many cells are filled and this part of them differ.
 _ENOUGH_TO_TELL = 30
@@ -41,9 +39,9 @@ def is_identifier(name: str, cells: Cells) -> bool:
         cells = from_numbers(cells)
     if cells.ordered or (not named and len(cells.values) < _ENOUGH_IF_NUMBERED):
         return False
-    if isinstance(cells.values, PackedText) and len(cells.values) < _NEARLY_ALL * np.count_nonzero(
-        cells.codes >= 0
-    ):
+    early = Coded(cells.codes[: 2 * len(cells.values) + _ENOUGH_TO_TELL], cells.values).counts()
+    # Whichever value stands for a gap, the other values' repeats in the first rows are too many.
+    if cells.is_text and len(cells.values) < _NEARLY_ALL * (early.sum() - early.max(initial=0)):
         return False
     counts = cells.counts()
     if 2 * (counts == 1).sum() < (counts > 0).sum() - 2:  # the usual case, with no loop over the values

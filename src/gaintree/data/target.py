@@ -136,7 +136,8 @@ def checked_weights(sample_weight: Any, n_rows: int) -> Floats:
         raise GaintreeError(
             f"X has {n_rows:,} rows and sample_weight has {len(cells):,}. Give one for each row."
         )
-    weight = np.array(read_floats(cells, Kind.NUMERIC, "sample_weight"), np.float64)
+    weight = np.ascontiguousarray(read_floats(cells, Kind.NUMERIC, "sample_weight"), np.float64).view()
+    weight.setflags(write=False)  # it may be the user's own memory
     if not (valid := (weight >= 0) & (weight < np.inf)).all():
         row = int(valid.argmin())
         raise GaintreeError(

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gaintree.arrays import Flags, Floats, Ints, Offsets, SparseRows, offsets, shares_of
 from gaintree.grow.archive import Archive, Records
-from gaintree.grow.bench import Job
+from gaintree.grow.job import Job
 from gaintree.grow.preparation import Prepared
 from gaintree.grow.settings import Settings
 from gaintree.grow.thresholds import data_thresholds, thresholds_for

@@ -1,184 +1,24 @@
-"""One thread's working memory for growth, and the steps of a node as methods."""
+"""One thread's place of work, with the steps of a node as methods."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gaintree.grow.archive import Archive, archive_for_nodes
-from gaintree.grow.preparation import MOST_BINS, new_arena
+from gaintree.grow.job import Job, Pending, Task
 from gaintree.grow.thresholds import thresholds_for
-from gaintree.kernels import growth, layout
-from gaintree.kernels.criteria import ABSOLUTE_ERROR
-from gaintree.kernels.groups import GROUP
-from gaintree.kernels.histogram import MORE_LINES
-from gaintree.kernels.jit import room
+from gaintree.grow.workspace import new_node, new_scratch
+from gaintree.kernels import growth
 from gaintree.kernels.state import (
-    CANDIDATE,
     COLUMN,
     ENTRY,
     HIGH,
     LOW,
-    SPREAD_ROWS,
-    USE_SURROGATES,
-    Arena,
-    Node,
-    Rules,
     Scratch,
-    Source,
     Stack,
 )
-from gaintree.kernels.subsets import N_SUBSETS, ORDERING_CLASSES
 from gaintree.kernels.surrogates import MOST_SURROGATES
-from gaintree.schema import Column
-from gaintree.threads import in_parallel, in_shares
+from gaintree.threads import in_parallel
 from gaintree.tree import SPREAD, Floats
-
-_HISTOGRAM_FLOATS = 1 << 15
-_SPARE_SLOTS = 1 << 16
-
-
-class Pending(NamedTuple):
-    """A node that waits to be opened."""
-
-    parent: int
-    branch: int
-    start: int
-    size: int
-    depth: int
-    arena: Arena
-    limit: int  # where its room in the arena ends
-
-
-# A node whose rows are copied only when its turn comes.
-Task = Pending | Callable[[], Pending]
-
-
-@dataclass(eq=False)
-class Job:
-    """What the threads that grow one tree share."""
-
-    source: Source
-    rules: Rules
-    n_rows: int
-    steps: float  # an estimate of the work, for choosing between plain Python and compiled code
-    columns: tuple[Column, ...] = ()  # for the thresholds of surrogates
-
-    def __post_init__(self) -> None:
-        self.advance, self._steps_done = growth.advance.ready(self.steps), 0.0
-        self.nodes = archive_for_nodes(self.rules, self.source.weighted)
-        self.surrogates = Archive([]) if self.rules.missing == USE_SURROGATES else None
-        self.spreads = self.rules.missing == SPREAD_ROWS and bool(self.source.has_missing.any())
-        starts = self.source.level_start
-        self.most_levels = int((starts[1:] - starts[:-1]).max()) if starts[-1] else 0
-        self.most_codes = self.most_levels and int(self.source.n_levels.max())
-
-    def count_slots(self, n_slots: int) -> None:
-        """Note work done in plain Python. A tree much deeper than foreseen may be worth compiling for."""
-        steps = n_slots * (self.source.n_columns / 2 + 1)
-        self._steps_done += steps
-        if self._steps_done > 2 * self.steps:
-            self.advance = growth.advance.ready(steps)
-
-    def select(
-        self,
-        parent: Pending,
-        slots: NDArray[Any],
-        fractions: Floats | None = None,
-        threads: int = 1,
-        lanes: bool = True,
-    ) -> Pending:
-        """A copy of some of a node's slots, in an arena of its own."""
-        source, old, size = self.source, parent.arena, len(slots)
-        # A spread row takes a slot in every child.
-        spare = min(size * max(self.most_levels, 2) + 64, _SPARE_SLOTS)
-        limit = size + (spare if self.spreads else 0)
-        new = new_arena(source.n_lanes * lanes, limit + 1, self.spreads or fractions is not None)
-        rows = new.row[:size] = old.row[parent.start :][slots]
-        if new.fractional:
-            new.fraction[:size] = 1.0 if fractions is None else fractions
-        if source.n_lanes and lanes:
-            destination = np.full(parent.size, -1, np.int32)
-            flags = source.label[rows] != source.label[rows[0]] if self.rules.n_classes else False
-            destination[slots] = np.arange(0, 2 * size, 2, dtype=np.int32) + flags
-            selection = layout.Selection(start=parent.start, size=parent.size, destination=destination)
-            copy = layout.select_lanes.ready(parent.size * source.n_lanes / 4)
-            in_shares(partial(copy, old, new, selection), source.n_lanes, threads)
-        return parent._replace(start=0, size=size, arena=new, limit=limit)
-
-
-def new_node(job: Job) -> Node:
-    source, size, width = job.source, job.n_rows, max(job.rules.n_classes, 2)
-    n_levels, n_children = int(source.level_start[-1]), max(job.most_levels, 2)
-    return Node(  # type: ignore[call-arg]
-        totals=room(width),
-        local_class=room(width),
-        label=room(size),
-        weight=room(size),
-        value=room(0 if job.rules.n_classes else size),
-        branch=room(size),
-        destination=room(size),
-        ranked=room(size * (job.rules.criterion == ABSOLUTE_ERROR)),
-        every_column=job.rules.by_ratio or job.rules.c45,
-        allowed=np.ones(source.n_columns, np.bool_),
-        candidates=np.zeros((source.n_columns, CANDIDATE)),
-        level_code=room(n_levels),
-        level_branch=room(n_levels),
-        child_size=room(n_children),
-        child_start=room(n_children),
-        child_share=room(n_children),
-        child_label=room(n_children),
-    )
-
-
-def new_scratch(job: Job, tracing: bool = False) -> Scratch:
-    source, size, stride = job.source, job.n_rows, max(job.rules.n_classes, 2) + 1
-    absolute = job.rules.criterion == ABSOLUTE_ERROR
-    n_groups, n_codes = max(job.most_levels, MOST_BINS) + 2, max(job.most_codes, MOST_BINS) + 1
-    n_keys = max(n_groups, size) if absolute else n_groups
-    n_lines = stride - 1 + MORE_LINES
-    histogram_size = min(
-        source.bin_start.item(-1) * n_lines, max(_HISTOGRAM_FLOATS, (MOST_BINS + 1) * n_lines)
-    )
-    many_classes = job.rules.n_classes > 2
-    n_entries = (size + stride) * many_classes
-    # A lane's block table never holds more numbers than the lane has rows.
-    table_size = max(size + 2 * stride, (ORDERING_CLASSES + 1) * n_groups * many_classes)
-    return Scratch(  # type: ignore[call-arg]
-        whole=room(stride),
-        left=room(stride),
-        missing=room(stride),
-        groups=room(GROUP * n_groups),
-        entry_start=np.zeros(n_groups + 1, np.int32),
-        entry_class=room(n_entries),
-        entry_weight=room(n_entries),
-        class_turn=room(stride),
-        subsets=room(3 * N_SUBSETS * many_classes),
-        listed=room(n_groups),
-        table_size=table_size,
-        table=room(table_size),
-        group_value=room(n_groups),
-        slot_group=room(size),
-        group_of_code=np.zeros(n_codes, np.int32),
-        keys=room(n_keys),
-        order=room(n_keys),
-        spare=room(n_keys),
-        histogram_size=histogram_size,
-        histogram=room(histogram_size),
-        bound=room(source.n_binned),
-        branch_of_code=room(n_codes),
-        cursor=room(max(n_groups, source.n_binned)),
-        spill=room(size + 1),
-        spill_fraction=room(size),
-        gain_at=room((size + 1) * absolute),
-        fenwick=room((2 * size + 2) * absolute),
-        votes=room(size * (job.surrogates is not None)),
-        tracing=tracing,
-        trace=room(2 * size * source.n_columns * 5 * tracing),
-    )
 
 
 class Bench:

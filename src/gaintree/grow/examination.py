@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gaintree.grow.assembly import stored_thresholds
-from gaintree.grow.bench import Bench, new_scratch
+from gaintree.grow.bench import Bench
 from gaintree.grow.grower import start_job
 from gaintree.grow.preparation import Prepared, is_known
+from gaintree.grow.workspace import new_scratch
 from gaintree.kernels import choice, state
 from gaintree.kernels.criteria import impurity_of
 from gaintree.kernels.growth import ASSIGN, CHOOSE, OPEN, SEARCH

@@ -13,7 +13,8 @@ from gaintree import progress
 from gaintree.data.dataset import Dataset
 from gaintree.errors import GaintreeError
 from gaintree.grow.assembly import assemble, assemble_draft
-from gaintree.grow.bench import Bench, Job, Pending, Task
+from gaintree.grow.bench import Bench
+from gaintree.grow.job import Job, Pending, Task
 from gaintree.grow.preparation import Prepared, prepare, threads_for
 from gaintree.grow.settings import Settings
 from gaintree.kernels.growth import (
@@ -130,11 +131,13 @@ class _Grower:
         self.prepared, self.rows, self.settings = prepared, rows, prepared.settings
         n_rows = prepared.dataset.n_rows
         leaves = min(self.settings.max_leaf_nodes or n_rows, n_rows)
-        levels = min(self.settings.max_depth or math.inf, 0.8 * math.log2(leaves) + 1)
+        depth = min(self.settings.max_depth or math.inf, 0.8 * math.log2(leaves) + 1)
         # In plain Python, counting a row into a bin costs much less than scanning and moving a lane's entry.
-        levels *= 0.3 + 1.2 * prepared.source.n_lanes / max(prepared.source.n_columns, 1)
+        levels = depth * (1.5 - 1.2 * prepared.source.n_binned / max(prepared.source.n_columns, 1))
         self.job, self.root = start_job(prepared, rows, fractions, levels, in_place)
-        self.threads = threads_for(self.settings, self.job.n_rows * prepared.source.n_columns)
+        self.threads = threads_for(
+            self.settings, int(self.job.n_rows * prepared.source.n_columns * max(depth / 5, 1))
+        )
         most_nodes = 2 * min(leaves, self.job.n_rows // self.settings.min_samples_leaf)
         if self.settings.max_depth and not self.settings.multiway:
             most_nodes = min(most_nodes, 2 << min(self.settings.max_depth, 62))
@@ -207,7 +210,10 @@ class _Grower:
                 bench.load(task)
                 del task
                 while bench.stack.size and not queue.stopped:
-                    if bench.run(EVERY_STEP, budget=budget) == NO_ROOM:
+                    if (
+                        bench.run(EVERY_STEP, budget=1 + budget // 16 if queue.n_waiting else budget)
+                        == NO_ROOM
+                    ):
                         queue.put(bench.children_elsewhere())
                     elif queue.n_waiting and not queue.tasks and bench.stack.size > 1:
                         queue.put(bench.hand_over(1))

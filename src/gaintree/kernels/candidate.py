@@ -2,7 +2,7 @@
 
 import math
 
-from gaintree.kernels.criteria import POISSON, cost_of, drift_scale, weight_of, x_log_x
+from gaintree.kernels.criteria import POISSON, SQUARED_ERROR, drift_scale, fold, side_cost, weight_of, x_log_x
 from gaintree.kernels.jit import inlined, jitable, tail
 from gaintree.kernels.state import (
     CANDIDATE,
@@ -31,21 +31,38 @@ SLACK = 1 - 5e-7
 
 
 @jitable
+def _set_whole(rules: Rules, node: Node, scratch: Scratch, set_aside: bool) -> None:
+    criterion, whole, folded = rules.criterion, scratch.whole, 0.0
+    for k in range(node.width):
+        whole[k] = node.totals[k] - scratch.missing[k] if set_aside else node.totals[k]
+        folded = fold(criterion, rules.logs, folded, whole[k])
+    weight = scratch.whole_weight = max(weight_of(criterion, whole, node.width), 1e-300)
+    scratch.whole_cost = side_cost(
+        criterion, rules.logs, weight, whole[1] if criterion >= SQUARED_ERROR else folded
+    )
+    scratch.whole_folded, scratch.whole_is_node, scratch.n_turns = folded, not set_aside, 0
+    scratch.mean = whole[1] / weight
+    scratch.drift_scale = drift_scale(criterion, weight, scratch.mean)
+
+
+@jitable
+def begin_node(rules: Rules, node: Node, scratch: Scratch) -> None:
+    _set_whole(rules, node, scratch, False)
+    scratch.node_cost, scratch.best_gain = scratch.whole_cost, -math.inf
+
+
+@jitable
 def begin_column(rules: Rules, source: Source, node: Node, scratch: Scratch, column: int) -> None:
     """Set up the scan of a column whose missing rows are summed in `scratch.missing`."""
-    width, whole, missing = node.width, scratch.whole, scratch.missing
-    n_missing = int(missing[width])
+    n_missing = int(scratch.missing[node.width])
     set_aside = n_missing > 0 and rules.missing != LEARN_SIDE
-    for k in range(width):
-        whole[k] = node.totals[k] - missing[k] if set_aside else node.totals[k]
+    if set_aside or not scratch.whole_is_node:
+        _set_whole(rules, node, scratch, set_aside)
+    for k in range(node.width):
         scratch.left[k] = 0.0
     scratch.column = column
     scratch.missing_left = 0
     scratch.whole_rows = node.size - n_missing if set_aside else node.size
-    scratch.whole_weight = max(weight_of(rules.criterion, whole, width), 1e-300)
-    scratch.whole_cost = cost_of(rules.criterion, rules.logs, whole, width)
-    scratch.mean = whole[1] / scratch.whole_weight
-    scratch.drift_scale = drift_scale(rules.criterion, scratch.whole_weight, scratch.mean)
     scratch.bar = -math.inf if node.every_column else scratch.best_gain - MARGIN * node.tolerance
     least = rules.min_weight
     if rules.c45 and not source.unordered[column]:

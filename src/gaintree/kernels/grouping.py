@@ -6,7 +6,7 @@ It serves columns with too many levels for a histogram, and binned ones in nodes
 from gaintree.kernels.criteria import SQUARED_ERROR
 from gaintree.kernels.groups import GROUP, GROUP_ROWS, put_group
 from gaintree.kernels.jit import cell, inlined, jitable, tail
-from gaintree.kernels.medians import sort_indices
+from gaintree.kernels.sorting import sort_indices
 from gaintree.kernels.state import Node, Rules, Scratch, Source
 from gaintree.tree import Floats, Ints
 

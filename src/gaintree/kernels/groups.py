@@ -11,7 +11,6 @@ from gaintree.kernels.criteria import (
     ABSOLUTE_ERROR,
     ENTROPY,
     SQUARED_ERROR,
-    fold,
     fold_change,
     side_cost,
     two_way_gain,
@@ -53,13 +52,13 @@ def group_weight(rules: Rules, scratch: Scratch, group: int) -> float:
 @jitable
 def restart_left(rules: Rules, node: Node, scratch: Scratch) -> None:
     """Leave on the left only the missing rows that have been sent there."""
-    left, weight, folded_left, folded_right = scratch.left, 0.0, 0.0, 0.0
+    left, weight, folded_left, folded_right = scratch.left, 0.0, 0.0, scratch.whole_folded
     for k in range(node.width + 1):
         left[k] = scratch.missing[k] if scratch.missing_left else 0.0
-    for k in range(node.width if node.width > 2 else 0):
+    for k in range(node.width if node.width > 2 and scratch.missing_left else 0):
         weight += left[k]
-        folded_left = fold(rules.criterion, rules.logs, folded_left, left[k])
-        folded_right = fold(rules.criterion, rules.logs, folded_right, scratch.whole[k] - left[k])
+        folded_left += fold_change(rules.criterion, rules.logs, 0.0, left[k])
+        folded_right += fold_change(rules.criterion, rules.logs, scratch.whole[k], -left[k])
     scratch.left_weight, scratch.folded_left, scratch.folded_right = weight, folded_left, folded_right
 
 

@@ -5,9 +5,9 @@ The histogram has a line for each statistic, with an entry a bin. Three more lin
 
 from gaintree.kernels.criteria import GINI, SQUARED_ERROR, fold, side_cost
 from gaintree.kernels.groups import put_group
-from gaintree.kernels.jit import Bytes, inlined, jitable, tail
-from gaintree.kernels.state import Arena, Node, Rules, Scratch, Source
-from gaintree.tree import Floats, Offsets
+from gaintree.kernels.jit import inlined, jitable, tail
+from gaintree.kernels.state import Node, Rules, Scratch, Source
+from gaintree.tree import Floats, Ints
 
 BIN_WEIGHT, BIN_ROWS, BIN_COST, MORE_LINES = range(4)
 
@@ -18,42 +18,63 @@ def _is_counted(rules: Rules, node: Node) -> bool:
     return rules.min_leaf > 1 and not node.unit
 
 
-@inlined
-def _add_row(sums: Floats, place: Offsets, bins: Bytes, count: int, amount: float) -> None:
-    # Four places are read before any sum is written, so that no read waits to learn where a write goes.
-    for j in range(0, count - 3, 4):
-        a, b = place[j] + bins[j], place[j + 1] + bins[j + 1]
-        c, d = place[j + 2] + bins[j + 2], place[j + 3] + bins[j + 3]
-        sums[a] += amount
-        sums[b] += amount
-        sums[c] += amount
-        sums[d] += amount
-    for j in range(count & ~3, count):
-        sums[place[j] + bins[j]] += amount
+@jitable
+def _add_rows(
+    source: Source,
+    node: Node,
+    scratch: Scratch,
+    rows: Ints,
+    first: int,
+    stop: int,
+    sums: Floats,
+    amounts: Floats,
+    unit: bool,
+    by_class: bool,
+) -> None:
+    """Add each row's amount to its bin in every column: in the line `sums`, or in its class's after that."""
+    table, n_binned, label, size = tail(source.bins, first), source.n_binned, node.label, node.size
+    start = scratch.cursor
+    step = start[stop - first] * by_class
+    # Four rows go together, so that fewer reads wait to learn where a write goes.
+    for a in range(0, size - 3, 4):
+        b, c, d = a + 1, a + 2, a + 3
+        a_bins, b_bins = tail(table, rows[a] * n_binned), tail(table, rows[b] * n_binned)
+        c_bins, d_bins = tail(table, rows[c] * n_binned), tail(table, rows[d] * n_binned)
+        a_sums, b_sums = tail(sums, label[a] * step), tail(sums, label[b] * step)
+        c_sums, d_sums = tail(sums, label[c] * step), tail(sums, label[d] * step)
+        a_amount = b_amount = c_amount = d_amount = 1.0
+        if not unit:
+            a_amount, b_amount, c_amount, d_amount = amounts[a], amounts[b], amounts[c], amounts[d]
+        for j in range(stop - first):
+            a_bin, b_bin = start[j] + a_bins[j], start[j] + b_bins[j]
+            c_bin, d_bin = start[j] + c_bins[j], start[j] + d_bins[j]
+            a_sums[a_bin] += a_amount
+            b_sums[b_bin] += b_amount
+            c_sums[c_bin] += c_amount
+            d_sums[d_bin] += d_amount
+    for slot in range(size & ~3, size):
+        bins, own = tail(table, rows[slot] * n_binned), tail(sums, label[slot] * step)
+        for j in range(stop - first):
+            own[start[j] + bins[j]] += 1.0 if unit else amounts[slot]
 
 
 @jitable
 def fill_histogram(
-    rules: Rules, source: Source, arena: Arena, node: Node, scratch: Scratch, first: int, stop: int
+    rules: Rules, source: Source, node: Node, scratch: Scratch, rows: Ints, first: int, stop: int
 ) -> None:
-    rows, label, weights, values = tail(arena.row, node.start), node.label, node.weight, node.value
-    histogram, place, count = scratch.histogram, scratch.cursor, stop - first
-    table, n_binned = tail(source.bins, first), source.n_binned
-    n_bins = source.bin_start[stop] - source.bin_start[first]
-    unit, counted, regression = node.unit, _is_counted(rules, node), rules.criterion >= SQUARED_ERROR
+    histogram, n_bins = scratch.histogram, source.bin_start[stop] - source.bin_start[first]
+    counted, regression = _is_counted(rules, node), rules.criterion >= SQUARED_ERROR
     bin_weight = tail(histogram, (node.width + BIN_WEIGHT) * n_bins)
-    bin_rows = tail(histogram, (node.width + BIN_ROWS) * n_bins)
     for index in range((node.width + (BIN_COST if counted else BIN_ROWS)) * n_bins):
         histogram[index] = 0.0
-    for j in range(count):
-        place[j] = source.bin_start[first + j] - source.bin_start[first]
-    for slot in range(node.size):
-        bins, k = tail(table, rows[slot] * n_binned), 0 if regression else label[slot]
-        _add_row(tail(histogram, k * n_bins), place, bins, count, 1.0 if unit else weights[slot])
-        if regression:
-            _add_row(tail(histogram, n_bins), place, bins, count, values[slot])
-        if counted:
-            _add_row(bin_rows, place, bins, count, 1.0)
+    for position in range(first, stop + 1):
+        scratch.cursor[position - first] = source.bin_start[position] - source.bin_start[first]
+    _add_rows(source, node, scratch, rows, first, stop, histogram, node.weight, node.unit, not regression)
+    if regression:
+        _add_rows(source, node, scratch, rows, first, stop, tail(histogram, n_bins), node.value, False, False)
+    if counted:
+        bin_rows = tail(histogram, (node.width + BIN_ROWS) * n_bins)
+        _add_rows(source, node, scratch, rows, first, stop, bin_rows, node.weight, True, False)
     for k in range(1 if regression else node.width):
         line = tail(histogram, k * n_bins)
         for index in range(n_bins):

@@ -40,6 +40,8 @@ Result = TypeVar("Result")
 
 ELEMENTS: dict[Any, str] = {Ints: "int32", Offsets: "int64", Floats: "float64", Bytes: "uint8", Flags: "bool"}
 _CACHE_LINE = 64
+# Together, large rooms would lie in huge pages, and take memory even where they are never written.
+_LARGEST_SHARED_ROOM = 1 << 13
 _OBJECT_HEADER = object.__basicsize__
 _WORD = Struct("<q")
 _pointer_at = ctypes.c_ssize_t.from_address
@@ -98,7 +100,7 @@ def tail(array: Array, start: int) -> Array:
     return cast(Array, array[start:])
 
 
-# In place of a struct's array: so many entries, not yet set. Rooms are allocated together.
+# In place of a struct's array: so many entries, not yet set. Small rooms are allocated together.
 room: Callable[[Any], Any] = int
 
 
@@ -122,6 +124,9 @@ class _Struct(ctypes.Structure):
             if dtype is None:
                 attributes[name] = array
                 addresses.append(_address(array.directory))
+            elif type(array) is int and array > _LARGEST_SHARED_ROOM:
+                attributes[name] = np.empty(array, dtype)
+                addresses.append(_address(attributes[name]))
             elif type(array) is int:
                 rooms[name] = len(addresses), n_bytes, array
                 addresses.append(0)

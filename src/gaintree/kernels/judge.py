@@ -7,7 +7,7 @@ reaches the best gain found. With no group open, the best cut between groups is 
 
 import math
 
-from gaintree.kernels.candidate import MARGIN, begin_column
+from gaintree.kernels.candidate import MARGIN, begin_column, begin_node
 from gaintree.kernels.criteria import (
     MISCLASSIFICATION,
     POISSON,
@@ -174,7 +174,7 @@ def _bound_groups(
 def judge(rules: Rules, source: Source, node: Node, scratch: Scratch, groups: Groups, position: int) -> int:
     """Find each column's candidate at one node, set its groups' fates, and count the open ones."""
     width, tolerance, leader, lead = node.width, node.tolerance, 0, -math.inf
-    scratch.best_gain = -math.inf
+    begin_node(rules, node, scratch)
     for column in range(source.n_columns):
         first = groups.start[column * groups.n_nodes + position]
         stop = groups.start[column * groups.n_nodes + position + 1]

@@ -42,41 +42,48 @@ def _weigh_slots(source: Source, arena: Arena, node: Node, rows: Ints) -> float:
     node.total_weight = node.size
     if not (source.weighted or arena.fractional):
         return node.size
-    n_rows, total, unit = 0.0, 0.0, True
-    for slot in range(node.size):
-        fraction = arena.fraction[node.start + slot] if arena.fractional else 1.0
-        weight = fraction * source.weight[rows[slot]] if source.weighted else fraction
-        node.weight[slot] = weight
-        n_rows += fraction
-        total += weight
-        unit &= weight == 1.0 and fraction == 1.0
-    node.unit = unit
-    node.total_weight = total
+    weights, size, n_rows, total, n_other = node.weight, node.size, float(node.size), 0.0, 0
+    for slot in range(size):
+        weights[slot] = source.weight[rows[slot]] if source.weighted else 1.0
+    if arena.fractional:
+        fractions, n_rows = tail(arena.fraction, node.start), 0.0
+        for slot in range(size):
+            weights[slot] *= fractions[slot]
+            n_rows += fractions[slot]
+            n_other += fractions[slot] != 1.0
+    for slot in range(size):
+        total += weights[slot]
+        n_other += weights[slot] != 1.0
+    node.unit, node.total_weight = n_other == 0, total
     return n_rows
 
 
 @jitable
 def _sum_classes(rules: Rules, source: Source, node: Node, rows: Ints, stats: Floats) -> None:
     label, classes, weights, unit, size = node.label, source.label, node.weight, node.unit, node.size
-    if unit and rules.n_classes == 2:
-        in_second = 0
+    in_second, width, local_class, totals = 0, 0, node.local_class, node.totals
+    for slot in range(size):
+        k = label[slot] = classes[rows[slot]]
+        in_second += k
+    if rules.n_classes != 2:
         for slot in range(size):
-            k = label[slot] = classes[rows[slot]]
-            in_second += k
+            stats[label[slot]] += 1.0 if unit else weights[slot]
+    elif unit:
         stats[0], stats[1] = size - in_second, in_second
     else:
+        first = second = 0.0
         for slot in range(size):
-            k = label[slot] = classes[rows[slot]]
-            stats[k] += 1.0 if unit else weights[slot]
-    node.width = 0
+            first += weights[slot] * (1 - label[slot])
+            second += weights[slot] * label[slot]
+        stats[0], stats[1] = first, second
     for k in range(rules.n_classes):
         if stats[k] > 0.0:
-            node.local_class[k] = node.width
-            node.totals[node.width] = stats[k]
-            node.width += 1
-    if 1 < node.width < rules.n_classes:
+            local_class[k], totals[width] = width, stats[k]
+            width += 1
+    node.width = width
+    if 1 < width < rules.n_classes:
         for slot in range(size):
-            label[slot] = node.local_class[label[slot]]
+            label[slot] = local_class[label[slot]]
 
 
 @jitable

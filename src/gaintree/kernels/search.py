@@ -2,8 +2,8 @@
 
 import math
 
-from gaintree.kernels.candidate import MARGIN, begin_column
-from gaintree.kernels.criteria import ENTROPY, GINI, SQUARED_ERROR, TWOING, cost_of, side_cost
+from gaintree.kernels.candidate import MARGIN, begin_column, begin_node
+from gaintree.kernels.criteria import ENTROPY, GINI, SQUARED_ERROR, TWOING, side_cost
 from gaintree.kernels.grouping import add_slot, group_rows
 from gaintree.kernels.histogram import MORE_LINES, bound_columns, fill_histogram, read_bins
 from gaintree.kernels.jit import cell, inlined, jitable, tail
@@ -118,7 +118,7 @@ def _search_histogram(
     rules: Rules, source: Source, arena: Arena, node: Node, scratch: Scratch, first: int, stop: int
 ) -> None:
     """Take the most promising column first, so that its gain rules most of the others out."""
-    fill_histogram(rules, source, arena, node, scratch, first, stop)
+    fill_histogram(rules, source, node, scratch, tail(arena.row, node.start), first, stop)
     bounded = not (node.every_column or rules.multiway or (rules.criterion == TWOING and node.width > 2))
     bound, leader, lead = scratch.bound, first, -math.inf
     if bounded:
@@ -158,8 +158,8 @@ def search(
     rules: Rules, source: Source, arena: Arena, node: Node, scratch: Scratch, part: int, n_parts: int
 ) -> None:
     """Find the candidates of one of `n_parts` shares of the columns."""
-    scratch.best_gain, scratch.last_useful = -math.inf, source.n_columns
-    scratch.node_cost = cost_of(rules.criterion, rules.logs, node.totals, node.width)
+    begin_node(rules, node, scratch)
+    scratch.last_useful = source.n_columns
     scratch.ceiling = math.inf if node.every_column else _ceiling(rules, node, scratch) - node.tolerance / 2
     bin_start, n_lines, rows = source.bin_start, node.width + MORE_LINES, tail(arena.row, node.start)
     n_entries, n_cells = bin_start[source.n_binned] * n_lines, source.n_binned * node.size

@@ -154,6 +154,8 @@ class Scratch:
     column: int
     bar: float  # a split that gains no more than this is of no interest
     whole_cost: float  # `whole` is what the split divides: the node, less any missing rows set aside
+    whole_is_node: bool
+    whole_folded: float
     whole_weight: float
     whole_rows: int
     mean: float  # of the second statistic, if there are two
@@ -172,6 +174,7 @@ class Scratch:
     entry_start: Ints  # by group; the first is 0
     entry_class: Ints
     entry_weight: Floats
+    n_turns: int  # 0 until `class_turn` is filled in for `whole`
     class_turn: Ints
     subsets: Floats
     listed: Ints

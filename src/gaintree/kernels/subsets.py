@@ -15,7 +15,8 @@ from gaintree.kernels.groups import (
     restart_left,
 )
 from gaintree.kernels.jit import inlined, jitable, tail
-from gaintree.kernels.medians import absolute_gains, sort_indices
+from gaintree.kernels.medians import absolute_gains
+from gaintree.kernels.sorting import sort_indices
 from gaintree.kernels.state import CANDIDATE, GAIN, LEARN_SIDE, MISSING_SIDE, Node, Rules, Scratch
 
 # With more than two classes, every subset is tried up to this many groups. Beyond it, the groups are
@@ -45,9 +46,7 @@ def _bound_subsets(node: Node, scratch: Scratch, n_groups: int, bound: Floats) -
     of its excess times `weight / (left weight * right weight)`. Each group doubles the table of those.
     """
     weights, cross, excess = tail(bound, N_SUBSETS), tail(bound, 2 * N_SUBSETS), scratch.left
-    whole, whole_weight, fair = scratch.whole, scratch.whole_weight, 0.0
-    for k in range(node.width):
-        fair += whole[k] * whole[k]
+    whole, whole_weight, fair = scratch.whole, scratch.whole_weight, scratch.whole_folded
     bound[0], weights[0] = 1e-14 * whole_weight * whole_weight, 0.0
     for group in range(n_groups):
         weight, half = scratch.groups[GROUP * group], 1 << group
@@ -150,8 +149,8 @@ def _try_by_mean(rules: Rules, node: Node, scratch: Scratch, n_groups: int, side
 
 
 @jitable
-def _pick_heaviest(node: Node, scratch: Scratch) -> int:
-    """Number the heaviest classes from 1 in `scratch.class_turn`, and the others 0. Returns how many."""
+def _pick_heaviest(node: Node, scratch: Scratch) -> None:
+    """Number the heaviest classes from 1 in `scratch.class_turn`, and the others 0."""
     turn, whole, count = scratch.class_turn, scratch.whole, min(node.width, ORDERING_CLASSES)
     for k in range(node.width):
         turn[k] = 0
@@ -161,14 +160,16 @@ def _pick_heaviest(node: Node, scratch: Scratch) -> int:
             if whole[k] > heaviest + node.tolerance and not turn[k]:
                 chosen, heaviest = k, whole[k]
         turn[chosen] = number + 1
-    return count
+    scratch.n_turns = count
 
 
 @jitable
 def _try_by_shares(rules: Rules, node: Node, scratch: Scratch, n_groups: int, side: Ints) -> None:
     """Order the groups by a class's share, largest first. Those without it part only to meet a size limit."""
+    if not scratch.n_turns:
+        _pick_heaviest(node, scratch)
     n_turns, amounts, keys, listed = (
-        _pick_heaviest(node, scratch),
+        scratch.n_turns,
         scratch.table,
         scratch.keys,
         scratch.listed,

@@ -71,9 +71,9 @@ def _mix(mixed: int, word: int) -> int:
 
 
 @inlined
-def _find(lexicon: Lexicon, own: Offsets, length: int, head: int, second: int) -> int:
+def _find(lexicon: Lexicon, own: Offsets, n_words: int, length: int, head: int, second: int) -> int:
     """The slot that holds a text, or the free one where it belongs. Its first two words are given apart."""
-    n_words, slots, mixed = (length + 7) >> 3, lexicon.slots, _mix(_mix(length, head), second)
+    slots, mixed = lexicon.slots, _mix(_mix(length, head), second)
     for i in range(2, n_words):
         mixed = _mix(mixed, own[i])
     slot = mixed >> (32 - lexicon.bits)
@@ -88,42 +88,76 @@ def _find(lexicon: Lexicon, own: Offsets, length: int, head: int, second: int) -
     return slot
 
 
-@kernel
-def code_texts(chunk: Chunk, lexicon: Lexicon, row: int) -> int:
-    """Code the rows from `row` on. Returns where it stopped, early if the lexicon needs more room."""
-    slots, narrow, wide, layout, codes = lexicon.slots, chunk.narrow, chunk.wide, chunk.layout, chunk.codes
-    for code in range(lexicon.n_hashed, lexicon.count):
-        own = tail(lexicon.words, lexicon.start[code])
-        slots[_find(lexicon, own, lexicon.length[code], own[0], own[1])] = code + 1
-    first, stop, has_nulls, free = chunk.first, chunk.stop, chunk.has_nulls, lexicon.start[lexicon.count]
+@inlined
+def _code_rows(chunk: Chunk, lexicon: Lexicon, row: int, stop: int, layout: int, in_haste: bool) -> int:
+    """Returns the first row for which there was no room or, `in_haste`, the first that is long or new."""
+    narrow, wide, codes, first, has_nulls = (
+        chunk.narrow,
+        chunk.wide,
+        chunk.codes,
+        chunk.first,
+        chunk.has_nulls,
+    )
+    buffer = 0 if layout == VIEWS else 1
+    text, size, own = bytes_of(chunk.buffers, buffer), chunk.sizes[buffer], lexicon.words
     while row < stop:
         code = MISSING
         if not has_nulls or chunk.valid[row >> 3] >> (row & 7) & 1:
-            buffer = 1
             if layout == VIEWS:
-                length, buffer, start = narrow[4 * row], 0, 16 * row + 4
-                if length > _LONGEST_IN_A_VIEW:
-                    buffer, start = 1 + narrow[4 * row + 2], narrow[4 * row + 3]
+                start, length = 16 * row + 4, narrow[4 * row]
             elif layout == NARROW_OFFSETS:
                 start, length = narrow[row], narrow[row + 1] - narrow[row]
             else:
                 start, length = wide[row], wide[row + 1] - wide[row]
-            n_words, own = max((length + 7) >> 3, 2), tail(lexicon.words, free)
-            if lexicon.count == lexicon.capacity or free + n_words > lexicon.word_capacity:
-                break
-            text, size = bytes_of(chunk.buffers, buffer), chunk.sizes[buffer]
+            n_words, free = max((length + 7) >> 3, 2), 0
+            if in_haste:
+                if length > (_LONGEST_IN_A_VIEW if layout == VIEWS else 16) or start + 16 > size:
+                    break
+            else:
+                free = lexicon.start[lexicon.count]
+                if lexicon.count == lexicon.capacity or free + n_words > lexicon.word_capacity:
+                    break
+                if layout == VIEWS:
+                    buffer = 1 + narrow[4 * row + 2] if length > _LONGEST_IN_A_VIEW else 0
+                    start = narrow[4 * row + 3] if buffer else start
+                text, size, own = (
+                    bytes_of(chunk.buffers, buffer),
+                    chunk.sizes[buffer],
+                    tail(lexicon.words, free),
+                )
+                for i in range(2, n_words):
+                    own[i] = _word(text, size, start + 8 * i, length - 8 * i)
             head, second = _word(text, size, start, length), _word(text, size, start + 8, length - 8)
-            for i in range(2, n_words):
-                own[i] = _word(text, size, start + 8 * i, length - 8 * i)
-            slot = _find(lexicon, own, length, head, second)
-            if not slots[slot]:
+            slot = _find(lexicon, own, 2 if in_haste else n_words, length, head, second)
+            if not lexicon.slots[slot]:
+                if in_haste:
+                    break
                 own[0], own[1], lexicon.length[lexicon.count] = head, second, length
                 lexicon.count += 1
-                free = lexicon.start[lexicon.count] = free + n_words
-                slots[slot] = lexicon.count
-            code = slots[slot] - 1
+                lexicon.start[lexicon.count], lexicon.slots[slot] = free + n_words, lexicon.count
+            code = lexicon.slots[slot] - 1
         codes[row - first] = code
         row += 1
+    return row
+
+
+@kernel
+def code_texts(chunk: Chunk, lexicon: Lexicon, row: int) -> int:
+    """Code the rows from `row` on. Returns where it stopped, early if the lexicon needs more room."""
+    for code in range(lexicon.n_hashed, lexicon.count):
+        own, length = tail(lexicon.words, lexicon.start[code]), lexicon.length[code]
+        lexicon.slots[_find(lexicon, own, (length + 7) >> 3, length, own[0], own[1])] = code + 1
+    stop = row
+    while row == stop and row < chunk.stop:
+        # Constant arguments leave a short loop for the usual row.
+        if chunk.layout == VIEWS:
+            row = _code_rows(chunk, lexicon, row, chunk.stop, VIEWS, True)
+        else:
+            row = _code_rows(
+                chunk, lexicon, row, chunk.stop, NARROW_OFFSETS + (chunk.layout == WIDE_OFFSETS), True
+            )
+        stop = min(row + 32, chunk.stop)
+        row = _code_rows(chunk, lexicon, row, stop, chunk.layout, False)
     lexicon.n_hashed = lexicon.count
     return row
 

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gaintree.grow.bench import Bench, Job
+from gaintree.grow.bench import Bench
+from gaintree.grow.job import Job
 from gaintree.kernels import judge, state
 from gaintree.kernels.candidate import begin_column
 from gaintree.kernels.choice import choose
