@@ -46,7 +46,7 @@ class SparseRows:
     start: Offsets
     count: NDArray[np.int16]
     place: NDArray[np.int16]  # within the row
-    amount: Floats
+    amount: Floats | Ints
     as_shares: bool = False  # it stands for each row over its sum
 
     def dense(self, rows: NDArray[Any] | slice = slice(None)) -> Floats:

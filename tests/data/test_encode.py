@@ -74,7 +74,7 @@ def test_text_comes_back_as_it_went_in(form, cells, repeats):
     data = encode(X, len(values))
     column = data.schema.columns[0]
     assert column.levels == tuple(sorted(set(cells) - {None}))
-    assert data.columns[0].dtype == np.int32
+    assert data.columns[0].dtype in (np.int8, np.int32)
     assert decoded(column, data.columns[0].tolist()) == values
     assert np.array_equal(encode_rows(X, data.schema)[0][0], data.columns[0])
 

@@ -86,3 +86,11 @@ def test_a_declared_order_of_thousands_of_levels_is_kept(monkeypatch):
     levels = [f"n{number}" for number in range(2000)]
     X = pd.DataFrame({"town": pd.Categorical(levels * 2, levels)})
     assert encode_training(X, [0, 1] * 2000, regression=False).schema.columns[0].levels == tuple(levels)
+
+
+@pytest.mark.parametrize("first", [None, np.nan, "\ud800", True])
+def test_separate_string_objects_after_an_odd_first_cell(monkeypatch, first):
+    monkeypatch.setenv("GAINTREE_JIT", "always")
+    X = {"town": np.array([first, *(f"n{row % 3}" for row in range(6000))], object)}
+    levels = encode_training(X, np.arange(6001) % 2, regression=False).schema.columns[0].levels
+    assert set(levels) - {str(first)} == {"n0", "n1", "n2"}

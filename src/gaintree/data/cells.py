@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence, Sized
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import time, timedelta
 from decimal import Decimal
@@ -22,6 +23,7 @@ from gaintree.tree import Flags, Floats, Ints
 
 SECONDS_A_DAY = 86_400
 _LONG_COLUMN = 1500
+_TEXT_TYPES = {str, type(None)}
 
 
 class CellTypeError(GaintreeError, TypeError):
@@ -62,13 +64,15 @@ class Coded:
 
     @property
     def is_text(self) -> bool:
-        return isinstance(self.values, PackedText) or set(map(type, self.values)) <= {str, type(None)}
+        return isinstance(self.values, PackedText) or _TEXT_TYPES.issuperset(map(type, self.values))
 
     def first_values(self, count: int) -> Sequence[Any]:
         return self.values.first(count) if isinstance(self.values, PackedText) else self.values[:count]
 
     def counts(self) -> NDArray[Any]:
-        return totals_by(self.codes.astype(np.int32, copy=False) + 1, None, len(self.values) + 1)[1:]
+        return totals_by(self.codes.astype(np.int32, copy=False) + 1, None, len(self.values) + 1)[1:].astype(
+            np.int64
+        )
 
     def occurring(self) -> "Coded":
         """Without the values that no row has."""
@@ -156,14 +160,14 @@ def from_arrow_text(column: Any) -> Coded:
     return Coded(codes, levels)
 
 
-def from_strings(values: Sequence[Any] | NDArray[Any]) -> Coded | None:
+def from_strings(values: Sequence[Any]) -> Coded | None:
     """Many Python strings, through Arrow's layout. None if there is more among them than text and None."""
     import polars as pl
 
-    try:
-        return from_arrow_text(pl.Series(values, dtype=pl.String))
-    except (TypeError, UnicodeError):
-        return None
+    if _TEXT_TYPES.issuperset(map(type, values)):
+        with suppress(TypeError, UnicodeError):  # a lone surrogate has no UTF-8
+            return from_arrow_text(pl.Series(values, dtype=pl.String))
+    return None
 
 
 def from_values(values: Sequence[Any] | NDArray[Any]) -> Coded:
@@ -246,4 +250,4 @@ def _from_objects(array: NDArray[Any]) -> Cells:
         codes, first_rows = found
         objects = from_values(array[first_rows])
         return Coded(Coded(codes, ()).translate(objects.codes), objects.values)
-    return (from_strings(array) if starts_with_text else None) or from_values(array)
+    return (from_strings(array.tolist()) if starts_with_text else None) or from_values(array)

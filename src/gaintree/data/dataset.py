@@ -10,8 +10,8 @@ from gaintree.schema import Schema
 from gaintree.tree import Floats
 
 # One 1-D array for each of the schema's columns. Any stride will do, so they can be views of the user's
-# data. Numbers and dates are float64 or float32 with NaN for missing; levels are int32 codes, MISSING or
-# UNSEEN. A 2-D array of floats indexed [column, row], such as `X.T`, is such a sequence too.
+# data. Numbers and dates are float64 or float32 with NaN for missing; levels are int32 or int8 codes,
+# MISSING or UNSEEN. A 2-D array of floats indexed [column, row], such as `X.T`, is such a sequence too.
 Columns = Sequence[NDArray[Any]] | NDArray[Any]
 
 

@@ -20,6 +20,8 @@ from gaintree.data.target import new_target
 from gaintree.errors import GaintreeError
 from gaintree.schema import UNSEEN, Column, Kind, LeftOut, Schema
 
+_MOST_LEVELS_IN_A_BYTE = 120
+
 
 def encode_training(
     X: Any,
@@ -135,7 +137,8 @@ def new_column(name: str, cells: Cells) -> tuple[Column, NDArray[Any]]:
             f"The column {name!r} has {len(levels):,} levels, and the limit is {MAX_LEVELS:,}. "
             "Group its values, or leave it out."
         )
-    return Column(name, Kind.ORDINAL if cells.ordered else Kind.CATEGORICAL, levels), codes
+    narrow = codes.astype(np.int8) if len(levels) <= _MOST_LEVELS_IN_A_BYTE else codes
+    return Column(name, Kind.ORDINAL if cells.ordered else Kind.CATEGORICAL, levels), narrow
 
 
 def _numerals_note(name: str, cells: Coded, words: list[int]) -> str:

@@ -67,7 +67,7 @@ def choose_levels(coded: Coded, *, sort: bool = False) -> tuple[Sequence[Level],
     """A column's levels and each row's code. Levels are all text if any is, so that they print apart."""
     if isinstance(coded.values, PackedText):
         return coded.values if is_long(coded.values) else tuple(coded.values), coded.codes
-    packed = from_strings(coded.values) if is_long(coded.values) and coded.is_text else None
+    packed = from_strings(coded.values) if is_long(coded.values) else None
     if packed and (sort or not coded.listed_order or (np.diff(packed.codes) > 0).all()):
         return packed.values, coded.translate(packed.codes)
     found = [value if type(value) is str else as_level(value) for value in coded.values]

@@ -19,8 +19,10 @@ from gaintree.kernels.criteria import ABSOLUTE_ERROR, SQUARED_ERROR
 from gaintree.kernels.jit import room
 from gaintree.kernels.state import Grown, Rules
 
-_FLOATS_A_BATCH = 1 << 15
+_FEWEST_FLOATS, _MOST_FLOATS, _CELLS_A_FLOAT = 1 << 13, 1 << 17, 24  # in a batch
+_FEWEST_RECORDS, _MOST_RESERVED = 256, 1 << 21
 _MOST_DENSE_CLASSES = 3
+_ENTRIES_A_RECORD = 8  # in its level table or among its classes; few trees need more
 _NO_INTS = np.zeros(0, np.int32)
 
 # What is filed beside the records' own fields.
@@ -32,8 +34,7 @@ _TYPES: dict[int, Any] = {
     ),
     state.SIDE: np.int8,
     state.SAW_MISSING: np.bool_,
-    **dict.fromkeys([_CLASS_WEIGHTS, _AMOUNT], np.float64),
-    **dict.fromkeys([_N_PRESENT, _CLASS], np.int16),
+    _CLASS_WEIGHTS: np.float64,
     **dict.fromkeys([_LEVEL_CODE, _LEVEL_BRANCH], np.int32),
 }
 _TEST_FIELDS = state.COLUMN, state.CUT_LOW, state.CUT_HIGH, state.TABLE_LENGTH, state.SIDE
@@ -58,21 +59,44 @@ class Records:
 class Archive:
     """Records that threads file in batches. Each kind is read out once, which frees it."""
 
-    def __init__(self, fields: Iterable[int], n_classes: int = 0) -> None:
+    def __init__(self, fields: Iterable[int], n_cells: int, n_classes: int = 0) -> None:
         self._fields, self._n_classes = [state.PARENT, *_TEST_FIELDS, *fields], n_classes
         self.stride = state.STATS + max(n_classes, 3)
-        self.batch_size = max(_FLOATS_A_BATCH // self.stride, 16)
-        self.expected = 0  # about how many records there may be; memory that is never written costs nothing
+        n_floats = min(max(n_cells // _CELLS_A_FLOAT, _FEWEST_FLOATS), _MOST_FLOATS)
+        self.batch_size = max(n_floats // self.stride, min(_FEWEST_RECORDS, _MOST_FLOATS // self.stride))
         self._batches: list[Grown] = []
         self._batch_numbers, self._lock = itertools.count(), threading.Lock()
         self._batch_start: dict[int, int] = {}
         self._arrays: dict[int, NDArray[Any]] = {}
         self._n_records = self._n_entries = self._n_amounts = 0
 
+    def reserve(self, n_records: int, has_tables: bool, unit_weights: bool) -> None:
+        """Make room for a large tree. It costs nothing until it is written.
+
+        What a helper thread allocates is of no use to this one when it is freed, so this one does it.
+        """
+        if n_records <= 2 * self.batch_size:
+            return
+        n_records, arrays = min(n_records, _MOST_RESERVED), self._arrays
+        n_entries = _ENTRIES_A_RECORD * n_records
+        if self._n_classes > _MOST_DENSE_CLASSES:
+            arrays[_N_PRESENT], arrays[_CLASS] = np.empty(n_records, np.int16), np.empty(n_entries, np.int16)
+            arrays[_AMOUNT] = np.empty(n_entries, np.int32 if unit_weights else np.float64)
+        elif self._n_classes:
+            arrays[_CLASS_WEIGHTS] = np.empty((n_records, self._n_classes))
+        else:
+            arrays |= enumerate(np.empty((3, n_records)), state.STATS)
+        if has_tables:
+            arrays[_LEVEL_CODE], arrays[_LEVEL_BRANCH] = (
+                np.empty(n_entries, np.int32),
+                np.empty(n_entries, np.int32),
+            )
+        arrays |= {field: np.empty(n_records, _TYPES[field]) for field in self._fields if field not in arrays}
+
     def new_batch(self, n_rows: int, most_entries: int) -> Grown:
         """Room for a thread's records, where one node's level tables have at most `most_entries`."""
         capacity = min(self.batch_size, max(2 * n_rows, 16))
-        level_limit = most_entries and 8 * capacity
+        level_limit = most_entries and _ENTRIES_A_RECORD * capacity
         batch = Grown(
             first_id=next(self._batch_numbers) * self.batch_size,
             count=0,
@@ -97,35 +121,33 @@ class Archive:
             if self._n_classes:
                 self._put_classes(start, table[:, state.STATS : state.STATS + self._n_classes])
             if n_entries:
-                self._put(_LEVEL_CODE, self._n_entries, batch.level_code[:n_entries], 4)
-                self._put(_LEVEL_BRANCH, self._n_entries, batch.level_branch[:n_entries], 4)
+                self._put(_LEVEL_CODE, self._n_entries, batch.level_code[:n_entries])
+                self._put(_LEVEL_BRANCH, self._n_entries, batch.level_branch[:n_entries])
             self._n_records, self._n_entries = start + len(table), self._n_entries + n_entries
         batch.first_id, batch.count, batch.level_count = next(self._batch_numbers) * self.batch_size, 0, 0
 
-    def _put(self, field: int, start: int, values: NDArray[Any], a_record: int = 1) -> None:
+    def _put(self, field: int, start: int, values: NDArray[Any]) -> None:
         array, stop = self._arrays.get(field), start + len(values)
-        if array is None and not self.expected:
+        if array is None:
             self._arrays[field] = values.astype(_TYPES[field], "C")
             return
-        if array is None or stop > len(array):
-            larger = np.empty((max(a_record * self.expected, start + stop), *values.shape[1:]), _TYPES[field])
-            larger[:start] = 0 if array is None else array[:start]
-            array = self._arrays[field] = larger
+        if stop > len(array):
+            filled, array = array[:start], np.empty((start + stop, *values.shape[1:]), array.dtype)
+            array[:start], self._arrays[field] = filled, array
         array[start:stop] = values
 
     def _put_classes(self, start: int, weights: Floats) -> None:
-        if not (self._n_amounts or (start == 0 and self.expected and self._n_classes > _MOST_DENSE_CLASSES)):
+        if _N_PRESENT not in self._arrays:
             self._put(_CLASS_WEIGHTS, start, weights)
             return
         record, place = np.divmod((weights > 0).ravel().nonzero()[0], self._n_classes)
         self._put(_N_PRESENT, start, np.bincount(record, None, len(weights)))
-        self._put(_CLASS, self._n_amounts, place, 4)
-        self._put(_AMOUNT, self._n_amounts, weights[record, place], 4)
+        self._put(_CLASS, self._n_amounts, place)
+        self._put(_AMOUNT, self._n_amounts, weights[record, place])
         self._n_amounts += len(record)
 
     def close(self) -> None:
         """File what the threads still hold."""
-        self.expected = 0
         while self._batches:
             if (batch := self._batches.pop()).count:
                 self.file(batch)
@@ -189,26 +211,31 @@ class Archive:
     def stats(self, order: Offsets) -> Floats | SparseRows:
         """The statistics of the records in the given order. In regression, each is contiguous."""
         if not self._n_classes:
-            stats = np.empty((3, len(order)))
+            # The reserved block serves again if the tree fills most of it.
+            block = self._arrays[state.STATS].base
+            if block is None or block.shape[1] > 1.2 * len(order):
+                block = np.empty((3, len(order)))
+            stats = block[:, : len(order)]
             for index, line in enumerate(stats):
-                self._take(state.STATS + index).take(order, out=line, mode="clip")
+                line[:] = self._take(state.STATS + index).take(order)
             return stats.T
         if not self._n_amounts:
             return self._take(_CLASS_WEIGHTS).take(order, axis=0)
         count, entries = self._take(_N_PRESENT)[: self._n_records], slice(self._n_amounts)
-        return SparseRows(
+        sparse = SparseRows(
             self._n_classes,
             offsets(count).take(order),
             count.take(order),
             self._take(_CLASS)[entries],
             self._take(_AMOUNT)[entries],
         )
+        return sparse if len(order) > self.batch_size else sparse.dense()
 
 
-def archive_for_nodes(rules: Rules, weighted: bool) -> Archive:
+def archive_for_nodes(rules: Rules, weighted: bool, n_cells: int) -> Archive:
     fields = [state.BRANCH, state.N_CHILDREN, state.SAW_MISSING]
     fields += [state.NODE_WEIGHT] if rules.n_classes else range(state.STATS, state.STATS + 3)
     fields += [state.ROWS] * weighted
     fields += [state.IMPURITY] * (rules.criterion != SQUARED_ERROR)
     fields += [state.MEDIAN] * (rules.criterion == ABSOLUTE_ERROR)
-    return Archive(fields, rules.n_classes)
+    return Archive(fields, n_cells, rules.n_classes)

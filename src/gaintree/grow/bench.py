@@ -24,7 +24,7 @@ from gaintree.tree import SPREAD, Floats
 class Bench:
     def __init__(self, job: Job, scratch: Scratch | None = None) -> None:
         self.job, self.node, self.scratch = job, new_node(job), scratch or new_scratch(job)
-        capacity = min(job.n_rows, 1 << 14) + job.most_levels + 2
+        capacity = min(job.n_rows, 1 << 10) + job.most_levels + 2
         self.stack = Stack(
             size=0, slots_taken=0, capacity=capacity, limit=0, entries=np.empty((capacity, ENTRY), np.int64)
         )

@@ -85,6 +85,7 @@ def start_job(
         size,
         size * n_columns * levels,
         prepared.dataset.schema.columns,
+        fractions is not None,
     )
     root = Pending(-1, 0, 0, n_rows, 0, prepared.table, n_rows)
     if rows is not None or not in_place:
@@ -138,10 +139,6 @@ class _Grower:
         self.threads = threads_for(
             self.settings, int(self.job.n_rows * prepared.source.n_columns * max(depth / 5, 1))
         )
-        most_nodes = 2 * min(leaves, self.job.n_rows // self.settings.min_samples_leaf)
-        if self.settings.max_depth and not self.settings.multiway:
-            most_nodes = min(most_nodes, 2 << min(self.settings.max_depth, 62))
-        self.job.nodes.expected = most_nodes
 
     def run(self) -> None:
         if self.settings.max_leaf_nodes is None:
@@ -154,6 +151,13 @@ class _Grower:
         self.run()
         self.prepared = self.prepared.without_lanes()
         return assemble(self.prepared, self.rows, self.job)
+
+    def _reserve(self) -> None:
+        settings, job = self.settings, self.job
+        most_leaves = job.n_rows // settings.min_samples_leaf
+        if settings.max_depth and not settings.multiway:
+            most_leaves = min(most_leaves, 1 << min(settings.max_depth, 62))
+        job.nodes.reserve(2 * most_leaves, job.most_levels > 0, not (job.source.weighted or job.fractional))
 
     def _threads_at(self, bench: Bench) -> int:
         return self.threads if bench.node.size * self.job.source.n_columns > _CELLS_WORTH_SHARING else 1
@@ -188,6 +192,7 @@ class _Grower:
 
     def _grow_depth_first(self) -> None:
         bench, n_columns = Bench(self.job), self.job.source.n_columns
+        self._reserve()
         tasks: list[Task] = [self.root]
         if self.settings.first_column is not None:
             tasks = self._split(bench, tasks.pop())

@@ -48,12 +48,15 @@ class Job:
     n_rows: int
     steps: float  # an estimate of the work, for choosing between plain Python and compiled code
     columns: tuple[Column, ...] = ()  # for the thresholds of surrogates
+    fractional: bool = False  # its root holds fractions of rows
 
     def __post_init__(self) -> None:
         self.advance, self._steps_done = growth.advance.ready(self.steps), 0.0
-        self.nodes = archive_for_nodes(self.rules, self.source.weighted)
-        self.surrogates = Archive([]) if self.rules.missing == USE_SURROGATES else None
+        n_cells = self.n_rows * self.source.n_columns
+        self.nodes = archive_for_nodes(self.rules, self.source.weighted, n_cells)
+        self.surrogates = Archive([], n_cells) if self.rules.missing == USE_SURROGATES else None
         self.spreads = self.rules.missing == SPREAD_ROWS and bool(self.source.has_missing.any())
+        self.fractional |= self.spreads
         starts = self.source.level_start
         self.most_levels = int((starts[1:] - starts[:-1]).max()) if starts[-1] else 0
         self.most_codes = self.most_levels and int(self.source.n_levels.max())

@@ -1,5 +1,6 @@
 """The sizes of the arrays that one thread grows nodes in."""
 
+import math
 
 import numpy as np
 
@@ -26,7 +27,7 @@ def new_node(job: Job) -> Node:
         totals=room(width),
         local_class=room(width),
         label=room(size),
-        weight=room(size),
+        weight=room(size * (source.weighted or job.fractional)),
         value=room(0 if job.rules.n_classes else size),
         branch=room(size),
         destination=room(size),
@@ -54,8 +55,9 @@ def new_scratch(job: Job, tracing: bool = False) -> Scratch:
     )
     many_classes = job.rules.n_classes > 2
     n_entries = (size + stride) * many_classes
-    # A lane's block table never holds more numbers than the lane has rows.
-    table_size = max(size + 2 * stride, (ORDERING_CLASSES + 1) * n_groups * many_classes)
+    n_blocks = min(size // stride, math.isqrt(8 * size)) + 2
+    n_sums = max(min(n_groups * stride, size), (ORDERING_CLASSES + 1) * n_groups) * many_classes
+    table_size = max(n_blocks * (stride + 1), n_sums)
     return Scratch(  # type: ignore[call-arg]
         whole=room(stride),
         left=room(stride),
@@ -81,7 +83,7 @@ def new_scratch(job: Job, tracing: bool = False) -> Scratch:
         branch_of_code=room(n_codes),
         cursor=room(max(n_groups, source.n_binned + 1)),
         spill=room(size + 1),
-        spill_fraction=room(size),
+        spill_fraction=room(size * job.fractional),
         gain_at=room((size + 1) * absolute),
         fenwick=room((2 * size + 2) * absolute),
         votes=room(size * (job.surrogates is not None)),

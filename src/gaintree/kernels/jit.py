@@ -46,7 +46,7 @@ _OBJECT_HEADER = object.__basicsize__
 _WORD = Struct("<q")
 _pointer_at = ctypes.c_ssize_t.from_address
 _SCALARS = {int: ctypes.c_int64, float: ctypes.c_double, bool: ctypes.c_bool}
-CELL_TYPES = (np.dtype(np.float64), np.dtype(np.float32), np.dtype(np.int32), np.dtype(np.uint8))
+CELL_TYPES = tuple(map(np.dtype, [np.float64, np.float32, np.int32, np.int8, np.uint8]))
 
 # Plain Python takes about a microsecond a step. These many steps pay for loading compiled code from the
 # disk cache, and for compiling it.

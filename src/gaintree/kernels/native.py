@@ -94,12 +94,14 @@ def _cell(_: Any, cells: Any, column: Any, row: Any) -> Any:
             (double, lambda x, _: x),
             (ir.FloatType(), builder.fpext),
             (ir.IntType(32), builder.sitofp),
+            (ir.IntType(8), builder.sitofp),
         ]
-        blocks = [builder.append_basic_block() for _ in readers]
-        narrow, done = builder.append_basic_block(), builder.append_basic_block()
-        builder.cbranch(builder.icmp_signed("==", storage, word(0)), blocks[0], narrow)
-        builder.position_at_end(narrow)
-        builder.cbranch(builder.icmp_signed("==", storage, word(1)), blocks[1], blocks[2])
+        blocks, done = [builder.append_basic_block() for _ in readers], builder.append_basic_block()
+        for place, block in enumerate(blocks[:-1]):
+            otherwise = builder.append_basic_block()
+            builder.cbranch(builder.icmp_signed("==", storage, word(place)), block, otherwise)
+            builder.position_at_end(otherwise)
+        builder.branch(blocks[-1])
         builder.position_at_end(done)
         value = builder.phi(double)
         for block, (stored, widen) in zip(blocks, readers, strict=True):
