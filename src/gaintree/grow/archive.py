@@ -19,7 +19,7 @@ from gaintree.kernels.criteria import ABSOLUTE_ERROR, SQUARED_ERROR
 from gaintree.kernels.jit import room
 from gaintree.kernels.state import Grown, Rules
 
-_FEWEST_FLOATS, _MOST_FLOATS, _CELLS_A_FLOAT = 1 << 13, 1 << 17, 24  # in a batch
+_FEWEST_FLOATS, _MOST_FLOATS, _CELLS_A_FLOAT = 1 << 13, 1 << 17, 32  # in a batch
 _FEWEST_RECORDS, _MOST_RESERVED = 256, 1 << 21
 _MOST_DENSE_CLASSES = 3
 _ENTRIES_A_RECORD = 8  # in its level table or among its classes; few trees need more

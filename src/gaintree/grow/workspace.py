@@ -54,7 +54,10 @@ def new_scratch(job: Job, tracing: bool = False) -> Scratch:
         source.bin_start.item(-1) * n_lines, max(_HISTOGRAM_FLOATS, (MOST_BINS + 1) * n_lines)
     )
     many_classes = job.rules.n_classes > 2
-    n_entries = (size + stride) * many_classes
+    # Without coded columns or surrogates, only a node that is too small for a histogram groups its rows.
+    all_grouped = len(source.coded_column) > 0 or job.surrogates is not None
+    n_grouped = size if all_grouped else min(size, n_groups * n_lines) * (source.n_binned > 0)
+    n_entries = (max(n_grouped, min(size, n_groups * stride)) + stride) * many_classes
     n_blocks = min(size // stride, math.isqrt(8 * size)) + 2
     n_sums = max(min(n_groups * stride, size), (ORDERING_CLASSES + 1) * n_groups) * many_classes
     table_size = max(n_blocks * (stride + 1), n_sums)
@@ -72,7 +75,7 @@ def new_scratch(job: Job, tracing: bool = False) -> Scratch:
         table_size=table_size,
         table=room(table_size),
         group_value=room(n_groups),
-        slot_group=room(size),
+        slot_group=room(n_grouped),
         group_of_code=np.zeros(n_codes, np.int32),
         keys=room(n_keys),
         order=room(n_keys),
