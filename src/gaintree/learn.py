@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
+from gaintree.arrays import Floats, Offsets
 from gaintree.auto import learn_auto
 from gaintree.data.dataset import Dataset
 from gaintree.errors import GaintreeError
 from gaintree.fitted import Fitted, SizeCurve
-from gaintree.grow import Settings, grow, grow_once, prepare
+from gaintree.grow import Settings, grow, grow_fold, grow_once, prepare
 from gaintree.parameters import check_recipe, is_set
 from gaintree.plan import Plan, make_plan, note_rescaling, take_census
 from gaintree.prune.cost_complexity import ccp_path, prune_by_ccp_alpha
@@ -19,7 +20,7 @@ from gaintree.prune.futile import collapse_futile
 from gaintree.prune.holdout import pre_prune, prune_reduced_error
 from gaintree.prune.losses import tally_losses
 from gaintree.recipe import Recipe
-from gaintree.tree import Floats, Offsets, Tree
+from gaintree.tree import Tree
 
 __all__ = ["check_recipe", "learn", "prune_grown", "pruning_path", "settings_for"]
 
@@ -124,17 +125,12 @@ def _learn_with_chosen_cp(
     if len(table.cp) == 1:
         return table.prune(0, log), table.curve(0), log
 
-    def grow_fold(rows: Offsets) -> Tree:
-        try:
-            return plan.answer(grow(prepared, rows))
-        except GaintreeError:
-            # The forced first column may separate the whole table and not this part of it.
-            free = replace(plan.settings, first_column=None)
-            return plan.answer(grow(prepared.under(free), rows))
+    def tree_of_fold(rows: Offsets) -> Tree:
+        return plan.answer(grow_fold(prepared, rows))
 
     fold = deal_folds(dataset, recipe.cv_folds, recipe.random_state, prepared.usable)
     error, std = cross_validated_errors(
-        table, grow_fold, dataset, fold, plan.settings.criterion, plan.weighing, recipe.n_jobs
+        table, tree_of_fold, dataset, fold, plan.settings.criterion, plan.weighing, recipe.n_jobs
     )
     chosen = choose_row(rule, error, std)
     return table.prune(chosen, log), table.curve(chosen, error, std), log

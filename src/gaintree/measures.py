@@ -19,15 +19,14 @@ class ColumnScore:
 
     Rows that lack the column are set aside, and `gain` is scaled by `known_share`. For a number, the
     entropy figures are those of the cut with the best gain, and the Gini index is that of its own best cut.
-    In regression, `gain` is the fall in variance and there is no Gini index.
     """
 
     column: int
     gain: float
     split_information: float
     gain_ratio: float
-    gini_index: float | None
-    misclassification: float | None  # the error rate after the split, at its own best cut
+    gini_index: float
+    misclassification: float  # the error rate after the split, at its own best cut
     known_share: float
     threshold: float | None
     gini_threshold: float | None
@@ -39,12 +38,10 @@ def impurity(criterion: str, totals: Sequence[float] | NDArray[Any]) -> float:
 
 
 def column_scores(dataset: Dataset) -> list[ColumnScore]:
-    """One score for each of the schema's columns."""
-    classes = dataset.schema.classes
-    criteria = ("entropy", "gini", "misclassification") if classes else ("squared_error",)
+    """One score for each of the schema's columns. The target holds classes."""
     best: dict[str, dict[int, Candidate]] = {}
-    prepared = prepare(dataset, Settings(criteria[0], multiway=True, missing="spread"))
-    for criterion in criteria:
+    prepared = prepare(dataset, Settings("entropy", multiway=True, missing="spread"))
+    for criterion in "entropy", "gini", "misclassification":
         found = examine(prepared.under(Settings(criterion, multiway=True, missing="spread")), list_cuts=False)
         best[criterion] = {candidate.column: candidate for candidate in found.candidates}
     weight = np.ones(dataset.n_rows) if dataset.weight is None else dataset.weight
@@ -52,14 +49,12 @@ def column_scores(dataset: Dataset) -> list[ColumnScore]:
     def score(column: int) -> ColumnScore:
         known = weight * is_known(dataset.columns[column])
 
-        def after(criterion: str) -> float | None:
-            if not classes:
-                return None
+        def after(criterion: str) -> float:
             if split := best[criterion].get(column):
                 return split.impurity_after
             return impurity(criterion, np.bincount(dataset.target, known))
 
-        main, by_gini = best[criteria[0]].get(column), best.get("gini", {}).get(column)
+        main, by_gini = best["entropy"].get(column), best["gini"].get(column)
         split_information = main.split_information if main else 0.0
         if not main and dataset.schema.columns[column].has_levels:  # a pure node has no candidates
             split_information = impurity(

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 import numpy as np
 
-from gaintree.arrays import totals_by
+from gaintree.arrays import Floats, totals_by
 from gaintree.data.dataset import Dataset
 from gaintree.data.notes import note
 from gaintree.errors import GaintreeError
@@ -14,7 +14,7 @@ from gaintree.grow.settings import Settings
 from gaintree.parameters import check_recipe, criterion_of, is_set, is_whole
 from gaintree.recipe import Recipe
 from gaintree.schema import Schema
-from gaintree.tree import Floats, Tree
+from gaintree.tree import Tree
 from gaintree.weighing import Weighing, weigh
 
 _C45_MIN_WEIGHT = 2

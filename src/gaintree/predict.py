@@ -7,12 +7,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from gaintree.arrays import Floats, Ints, Offsets
 from gaintree.data.dataset import Columns, Dataset
-from gaintree.kernels import route
-from gaintree.kernels.hops import hops_of
 from gaintree.kernels.jit import Cells, room
+from gaintree.kernels.routing import route
+from gaintree.kernels.routing.hops import hops_of
 from gaintree.threads import in_parallel, thread_count
-from gaintree.tree import MEAN, SPREAD, VARIANCE, WEIGHT, Floats, Ints, Offsets, Tests, Tree
+from gaintree.tree import MEAN, SPREAD, VARIANCE, WEIGHT, Tests, Tree
 
 _ROWS_A_CALL = 1 << 15
 _PIECES_A_CALL = 1 << 17

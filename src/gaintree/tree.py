@@ -3,7 +3,7 @@
 Nodes stand level by level, so a node's children are adjacent and after it, and a reverse loop is
 bottom-up. Users see nodes numbered from 1: a node's number is its index plus one.
 
-Only `kernels.route` and `conditions` read the splits.
+Only `kernels.routing` and `conditions` read the splits.
 """
 
 from collections.abc import Sequence

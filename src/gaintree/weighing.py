@@ -11,10 +11,11 @@ from typing import Any
 
 import numpy as np
 
+from gaintree.arrays import Floats
 from gaintree.errors import GaintreeError
 from gaintree.recipe import Recipe
 from gaintree.schema import Level
-from gaintree.tree import Floats, Tree
+from gaintree.tree import Tree
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,8 +7,9 @@ import pytest
 from grow.oracle import REGRESSION, best_split, cost, gain, random_table, splits
 
 from gaintree.conditions import Threshold, read_split
+from gaintree.data.dataset import Dataset
 from gaintree.grow import Settings, examine, grow_once, prepare
-from gaintree.schema import Kind
+from gaintree.schema import Column, Kind, Schema
 from gaintree.tree import SPREAD
 
 
@@ -75,6 +76,37 @@ def test_two_way_trees(criterion, n_classes, seed, either_form):
 def test_small_nodes_stop_at_the_first_column_that_cannot_be_beaten(criterion, n_classes, seed, either_form):
     dataset = random_table(seed, 40, n_classes, "rLcwLoc", gaps=0.1 * (seed % 2), weighted=seed > 1)
     assert check_tree(dataset, Settings(criterion)).n_nodes > 3
+
+
+def prefixes_by_share(x, y, w):
+    """The subsets that are tried when there are many levels and classes."""
+    levels, heaviest = np.unique(x), np.argsort(-np.bincount(y, w), kind="stable")[:8]
+    for label in heaviest:
+        share = np.array([w[(x == level) & (y == label)].sum() / w[x == level].sum() for level in levels])
+        order = np.argsort(-share.round(11), kind="stable")
+        for count in range(1, min(np.count_nonzero(share) + 1, len(levels))):
+            yield np.isin(x, levels[order[:count]]).astype(int)
+
+
+@pytest.mark.parametrize("criterion", ["gini", "entropy", "twoing"])
+@pytest.mark.parametrize(
+    ("n_rows", "n_levels", "n_classes"), [(60, 9, 12), (900, 9, 4), (90, 40, 12), (900, 14, 3)]
+)
+@pytest.mark.parametrize("n_codes", [50, 1000])
+def test_many_levels_and_classes(criterion, n_rows, n_levels, n_classes, n_codes, either_form):
+    rng = np.random.default_rng(n_rows + n_codes)
+    x, y, w = (
+        rng.integers(n_levels, size=n_rows),
+        rng.integers(n_classes, size=n_rows),
+        rng.random(n_rows) + 0.1,
+    )
+    column = Column("x", Kind.CATEGORICAL, tuple(range(n_codes)))
+    schema = Schema((column,), "y", tuple(range(n_classes)))
+    dataset, limits = Dataset(schema, [x.astype("i4")], y.astype("i4"), w), Settings(criterion, max_depth=1)
+    tried = splits(column, x, limits) if n_levels <= 10 else prefixes_by_share(x, y, w)
+    best = max(gain(criterion, y, w, branch) for branch in tried if len(set(branch)) == 2)
+    branch = branches_at(read_split(grow_once(dataset, limits), 0), column, x)
+    assert gain(criterion, y, w, branch) == pytest.approx(best, abs=1e-9)
 
 
 def best_agreement(column, x, branch, w):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from gaintree import predict
 from gaintree.grow import Settings, examine, grow, grow_once, prepare
 from gaintree.grow.thresholds import midpoints
-from gaintree.kernels import growth
+from gaintree.kernels.growth.steps import advance
 from gaintree.schema import Kind
 
 ID3 = Settings("entropy", multiway=True, missing="spread", max_depth=6)
@@ -157,8 +157,8 @@ def test_thresholds_are_short(low, high, threshold):
 
 def test_a_chain_asks_for_compiled_code_once_it_outgrows_the_estimate(monkeypatch):
     monkeypatch.setenv("GAINTREE_JIT", "never")
-    asked, ready = [], growth.advance.ready
-    monkeypatch.setattr(growth.advance, "ready", lambda steps: asked.append(steps) or ready(steps))
+    asked, ready = [], advance.ready
+    monkeypatch.setattr(advance, "ready", lambda steps: asked.append(steps) or ready(steps))
     chain = replace(
         random_table(0, 400, 2, "r"), columns=[np.arange(400.0)], target=np.arange(400, dtype="i4") % 2
     )

@@ -9,7 +9,7 @@ from shared_data import reference_json, reference_table, shared_path
 from gaintree.conditions import Threshold, read_split
 from gaintree.data.encode import encode_training
 from gaintree.grow import grow, prepare
-from gaintree.kernels import surrogates
+from gaintree.kernels.growth import surrogates
 from gaintree.learn import learn
 from gaintree.plan import make_plan, take_census
 from gaintree.predict import answers, apply

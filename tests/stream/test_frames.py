@@ -184,3 +184,16 @@ def test_auto_with_no_weight_in_the_held_out_rows():
     model = streamed(AutoTreeRegressor(), table, sample_weight="w")
     assert model.predict(table[:1]) == pytest.approx([table["target"][:2].mean()])
     assert model.get_n_leaves() == 1
+
+
+@pytest.mark.parametrize(("estimator", "classes"), [(AutoTreeClassifier, 2), (AutoTreeRegressor, 0)])
+def test_auto_does_not_mind_the_scale_of_the_weights(estimator, classes):
+    table = mixed_table(classes=classes)
+    plain, scaled = (
+        streamed(estimator(), table.with_columns(w=weight), sample_weight="w").tree_
+        for weight in (1.0, 2.0**-12)
+    )
+    assert plain.n_nodes > 1
+    assert scaled.tests.column.tolist() == plain.tests.column.tolist()
+    assert scaled.value == pytest.approx(plain.value)
+    assert scaled.weight == pytest.approx(plain.weight * 2.0**-12)

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gaintree.arrays import Floats, Ints
 from gaintree.data.dataset import Dataset
-from gaintree.tree import Floats, Ints
 
 Hashes = NDArray[np.uint64]
 

@@ -11,12 +11,11 @@ from gaintree.auto.effort import Effort
 from gaintree.auto.searching import search_at
 from gaintree.auto.sizing import STRENGTHS, Ladder, Trial, choose, size_curve, with_answers
 from gaintree.data.dataset import Dataset
-from gaintree.errors import GaintreeError
 from gaintree.fitted import SizeCurve
-from gaintree.grow import Prepared, grow, prepare
+from gaintree.grow import Prepared, grow, grow_fold, prepare
 from gaintree.grow.preparation import scale_for
 from gaintree.kernels.criteria import impurity_of
-from gaintree.kernels.growth import advance
+from gaintree.kernels.growth.steps import advance
 from gaintree.kernels.jit import short_job
 from gaintree.plan import Plan
 from gaintree.predict import recount
@@ -90,12 +89,7 @@ def _cross_validate(prepared: Prepared, recipe: Recipe, effort: Effort) -> list[
     fold = deal(cases, n_folds)
 
     def run(held_out: int) -> Trial:
-        rows = np.flatnonzero(fold != held_out)
-        try:
-            tree = grow(prepared, rows)
-        except GaintreeError:
-            # The forced first column may separate the whole table and not this part of it.
-            tree = grow(prepared.under(replace(settings, first_column=None)), rows)
+        tree = grow_fold(prepared, np.flatnonzero(fold != held_out))
         ladder = Ladder.of(tree, keep_root=settings.first_column is not None)
         return Trial.by_rows(ladder, cases.take(np.flatnonzero(fold == held_out)), settings.criterion)
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaintree import progress
+from gaintree.arrays import Floats, Ints
 from gaintree.auto.scores import class_risk
 from gaintree.grow import Prepared
 from gaintree.grow.assembly import assemble
@@ -15,10 +16,10 @@ from gaintree.grow.grower import start_job
 from gaintree.grow.job import Job, Pending
 from gaintree.grow.preparation import is_known, new_arena
 from gaintree.kernels import state
-from gaintree.kernels.allotment import Allotment, allot
 from gaintree.kernels.criteria import CRITERIA
-from gaintree.kernels.growth import ASSIGN, CHOOSE, EVERY_STEP, MOVE, OPEN, PLACE, SEARCH
-from gaintree.tree import Floats, Ints, Tree
+from gaintree.kernels.growth.steps import ASSIGN, CHOOSE, EVERY_STEP, MOVE, OPEN, PLACE, SEARCH
+from gaintree.kernels.pruning.allotment import Allotment, allot
+from gaintree.tree import Tree
 
 MOST_ALLOTTED = 64  # a higher limit on leaves is left to pruning
 _LEVELS_AHEAD = 4  # with no limit on leaves

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from gaintree.tree import MEAN, VARIANCE, WEIGHT, Floats, Tree
+from gaintree.arrays import Floats
+from gaintree.tree import MEAN, VARIANCE, WEIGHT, Tree
 
 
 def class_risk(masses: Floats) -> Floats:

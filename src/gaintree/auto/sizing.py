@@ -9,15 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gaintree.arrays import Floats
 from gaintree.auto.scores import is_exact, losses_of, risk_of, shrunk_values
 from gaintree.data.dataset import Dataset
 from gaintree.fitted import SizeCurve, SizePoint
-from gaintree.kernels.weakest_links import ALPHA_TIE
+from gaintree.kernels.pruning.weakest_links import ALPHA_TIE
 from gaintree.plan import Plan
 from gaintree.predict import recount, sum_up
 from gaintree.prune.cost_complexity import weakest_links
 from gaintree.prune.losses import tally_losses
-from gaintree.tree import VARIANCE, Floats, Tree
+from gaintree.tree import VARIANCE, Tree
 
 STRENGTHS = np.array([0.25, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0])
 # Prices as parts of the root's loss, in thirds of a halving. They avoid the round fractions that savings are.

@@ -8,15 +8,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from gaintree.arrays import Floats
 from gaintree.data.dataset import Dataset
 from gaintree.grow import Prepared
 from gaintree.grow.assembly import assemble
 from gaintree.grow.bench import Bench
 from gaintree.grow.grower import start_job
-from gaintree.kernels.growth import EVERY_STEP
+from gaintree.kernels.growth.steps import EVERY_STEP
 from gaintree.predict import answers
 from gaintree.prune.folds import over_folds
-from gaintree.tree import Floats, Tree
+from gaintree.tree import Tree
 
 _ROW_SHARE, _COLUMN_SHARE = 0.7, 0.4  # that each of the forest's trees, and each of its nodes, sees
 _SMALLEST_SPLIT, _FOREST_CAUTION = 5, 0.5

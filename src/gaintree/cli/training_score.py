@@ -5,13 +5,14 @@ import math
 import numpy as np
 
 from gaintree import predict
+from gaintree.arrays import Floats
 from gaintree.data.dataset import Dataset
 from gaintree.fitted import Fitted
 from gaintree.grow.preparation import scale_for
 from gaintree.parameters import ALGORITHM_NAMES
 from gaintree.render.words.language import Wording
 from gaintree.render.words.phrases import number_text, percent_text
-from gaintree.tree import Floats, Tree
+from gaintree.tree import Tree
 
 _ACCURACY = Wording("{algorithm}, training accuracy {score}.", "{algorithm}，训练集准确率 {score}。")
 _RMSE = Wording("{algorithm}, training RMSE {score}.", "{algorithm}，训练集均方根误差 {score}。")

@@ -6,7 +6,7 @@ import numpy as np
 
 from gaintree.arrays import Ints
 from gaintree.errors import GaintreeError
-from gaintree.kernels import texts
+from gaintree.kernels.coding import texts
 from gaintree.kernels.jit import Cells, room
 from gaintree.schema import SEPARATOR, PackedText
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from gaintree.arrays import Floats
 from gaintree.schema import Schema
-from gaintree.tree import Floats
 
 # One 1-D array for each of the schema's columns. Any stride will do, so they can be views of the user's
 # data. Numbers and dates are float64 or float32 with NaN for missing; levels are int32 or int8 codes,

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from gaintree.arrays import Ints
 from gaintree.conditions import format_value
 from gaintree.data.cells import (
     SECONDS_A_DAY,
@@ -21,7 +22,6 @@ from gaintree.data.cells import (
     is_number_type,
 )
 from gaintree.schema import MISSING, UNSEEN, Column, Kind, Level, PackedText
-from gaintree.tree import Ints
 
 
 def as_level(value: Any) -> Level | None:

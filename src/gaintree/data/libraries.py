@@ -16,7 +16,7 @@ from gaintree.data.cells import (
     seconds_from_ticks,
 )
 from gaintree.errors import GaintreeError
-from gaintree.kernels.keys import first_appearances
+from gaintree.kernels.coding.keys import first_appearances
 from gaintree.schema import MISSING, Kind
 
 

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gaintree.arrays import Floats
 from gaintree.data.cells import Cells, Coded
 from gaintree.data.levels import LevelFinder, as_coded, choose_levels
 from gaintree.data.libraries import as_vector, from_column
 from gaintree.data.limits import MAX_CLASSES
 from gaintree.data.notes import note
 from gaintree.data.quantities import choose_floats, read_floats
-from gaintree.errors import GaintreeError
+from gaintree.errors import GaintreeError, NoWeightError
 from gaintree.schema import MISSING, Kind, Level, Schema
-from gaintree.tree import Floats
 
 _USE_REGRESSION = "To predict a number, use CARTRegressor, or --algorithm cart --task regression."
 
@@ -124,7 +124,7 @@ def _labelled(
         rows = np.flatnonzero(~lacking)
         values, weight = values[rows], None if weight is None else weight[rows]
     if weight is not None and not weight.any():
-        raise GaintreeError("Every sample weight is zero. Give at least one row a positive weight.")
+        raise NoWeightError
     return Target(name, classes, np.ascontiguousarray(values), weight, rows)
 
 

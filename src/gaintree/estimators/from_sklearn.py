@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from gaintree.arrays import Floats
 from gaintree.data.levels import as_level
 from gaintree.errors import GaintreeError
 from gaintree.estimators.cart import CARTClassifier, CARTRegressor
 from gaintree.fitted import Fitted
 from gaintree.recipe import Recipe
 from gaintree.schema import Column, Kind, Level, Schema
-from gaintree.tree import CLASS_TIE, STAY, Floats, Tests, Tree
+from gaintree.tree import CLASS_TIE, STAY, Tests, Tree
 
 _SHARED_PARAMETERS = (
     "max_depth",

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from gaintree.arrays import Floats
 from gaintree.data.dataset import Dataset
 from gaintree.data.notes import note
 from gaintree.evaluation.result import Evaluation, RegressionScores
@@ -13,7 +14,7 @@ from gaintree.evaluation.scores import classification_scores
 from gaintree.predict import answers
 from gaintree.stream.passes.counting import weights_of
 from gaintree.stream.passes.moments import SQUARES, Moments, measure
-from gaintree.tree import MEAN, WEIGHT, Floats, Tree
+from gaintree.tree import MEAN, WEIGHT, Tree
 
 _MOST_DISTINCT_CELLS = 4_000_000
 _COARSE_DIGITS = 3

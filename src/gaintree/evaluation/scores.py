@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gaintree.arrays import Floats
 from gaintree.evaluation.result import ClassificationScores, ClassScore, RegressionScores
 from gaintree.schema import Level
-from gaintree.tree import Floats
 
 UNSEEN_CLASS = "(not in training)"
 

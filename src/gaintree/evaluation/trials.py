@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from gaintree.arrays import Floats, Ints
 from gaintree.data.dataset import Dataset
 from gaintree.errors import GaintreeError
 from gaintree.evaluation.result import ClassificationScores, Evaluation, RegressionScores
@@ -14,7 +15,7 @@ from gaintree.parameters import check_recipe, is_whole
 from gaintree.predict import answers
 from gaintree.prune.folds import deal_folds, over_folds
 from gaintree.recipe import Recipe
-from gaintree.tree import MEAN, Floats, Ints, Tree
+from gaintree.tree import MEAN, Tree
 
 
 def evaluate_model(tree: Tree, dataset: Dataset) -> Evaluation:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gaintree.tree import Floats
+from gaintree.arrays import Floats
 
 _Z = 1.959963984540054
 

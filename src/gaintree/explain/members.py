@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from gaintree import predict
+from gaintree.arrays import Flags, Floats, Offsets
 from gaintree.data.dataset import Dataset
 from gaintree.errors import GaintreeError
 from gaintree.fitted import Fitted
 from gaintree.grow import Prepared
-from gaintree.tree import MEAN, STAY, WEIGHT, Flags, Floats, Offsets, Tree
+from gaintree.tree import MEAN, STAY, WEIGHT, Tree
 
 
 def _counted(prepared: Prepared) -> Flags | None:

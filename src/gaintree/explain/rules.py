@@ -13,10 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gaintree.arrays import Floats
 from gaintree.conditions import Branch, Condition, Split, one_leaf_each, walk
 from gaintree.explain.intervals import frequency_scale, mean_interval, rate_interval
 from gaintree.schema import Level
-from gaintree.tree import MEAN, SPREAD, STAY, VARIANCE, WEIGHT, Floats, Tree
+from gaintree.tree import MEAN, SPREAD, STAY, VARIANCE, WEIGHT, Tree
 
 
 class Clause(NamedTuple):

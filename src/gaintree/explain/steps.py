@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gaintree.arrays import Flags, Floats, Offsets
 from gaintree.conditions import Branch, Split, conditions_of, read_split, walk
 from gaintree.data.dataset import Dataset
 from gaintree.errors import GaintreeError
@@ -17,7 +18,7 @@ from gaintree.plan import Plan, make_plan, take_census
 from gaintree.progress import report
 from gaintree.prune.decision import Action, Decision, Method
 from gaintree.recipe import Recipe
-from gaintree.tree import Flags, Floats, Offsets, Tree
+from gaintree.tree import Tree
 
 # By default, whole levels are shown while they hold no more splits than this.
 MOST_SPLITS = 12

@@ -14,8 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gaintree.arrays import Floats, Ints, Offsets, SparseRows, offsets
-from gaintree.kernels import ordering, state
+from gaintree.kernels import state
 from gaintree.kernels.criteria import ABSOLUTE_ERROR, SQUARED_ERROR
+from gaintree.kernels.growth import ordering
 from gaintree.kernels.jit import room
 from gaintree.kernels.state import Grown, Rules
 

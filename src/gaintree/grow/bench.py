@@ -4,10 +4,12 @@ from functools import partial
 
 import numpy as np
 
+from gaintree.arrays import Floats
 from gaintree.grow.job import Job, Pending, Task
 from gaintree.grow.thresholds import thresholds_for
 from gaintree.grow.workspace import new_node, new_scratch
-from gaintree.kernels import growth
+from gaintree.kernels.growth.steps import MOVE, NEEDS_THRESHOLDS, PLACE, RECORDS_FULL, STAND_IN, advance
+from gaintree.kernels.growth.surrogates import MOST_SURROGATES
 from gaintree.kernels.state import (
     COLUMN,
     ENTRY,
@@ -16,9 +18,8 @@ from gaintree.kernels.state import (
     Scratch,
     Stack,
 )
-from gaintree.kernels.surrogates import MOST_SURROGATES
 from gaintree.threads import in_parallel
-from gaintree.tree import SPREAD, Floats
+from gaintree.tree import SPREAD
 
 
 class Bench:
@@ -45,13 +46,13 @@ class Bench:
         while True:
             work = job.rules, job.source, self.arena, self.node, self._scratches[part], self.stack
             outcome = job.advance(*work, self.grown, self._surrogates, steps, column, part, n_parts, budget)
-            if job.advance is not growth.advance.compiled:
+            if job.advance is not advance.compiled:
                 job.count_slots(self.stack.slots_taken)
                 self.stack.slots_taken = 0
-            if outcome == growth.NEEDS_THRESHOLDS:
+            if outcome == NEEDS_THRESHOLDS:
                 self._place_surrogate_thresholds()
-                steps, column, budget = steps & (growth.STAND_IN | growth.PLACE | growth.MOVE), 0, 0
-            elif outcome == growth.RECORDS_FULL:
+                steps, column, budget = steps & (STAND_IN | PLACE | MOVE), 0, 0
+            elif outcome == RECORDS_FULL:
                 job.nodes.file(self.grown)
                 if job.surrogates:
                     job.surrogates.file(self._surrogates)

@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gaintree.arrays import Floats
 from gaintree.grow.assembly import stored_thresholds
 from gaintree.grow.bench import Bench
 from gaintree.grow.grower import start_job
 from gaintree.grow.preparation import Prepared, is_known
 from gaintree.grow.workspace import new_scratch
-from gaintree.kernels import choice, state
+from gaintree.kernels import state
 from gaintree.kernels.criteria import impurity_of
-from gaintree.kernels.growth import ASSIGN, CHOOSE, OPEN, SEARCH
+from gaintree.kernels.growth.steps import ASSIGN, CHOOSE, OPEN, SEARCH
 from gaintree.kernels.jit import plain
-from gaintree.tree import Floats
+from gaintree.kernels.search import choice
 
 STOPS = {
     state.PURE: "pure",

@@ -4,12 +4,14 @@ import heapq
 import itertools
 import math
 import threading
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gaintree import progress
+from gaintree.arrays import Floats
 from gaintree.data.dataset import Dataset
 from gaintree.errors import GaintreeError
 from gaintree.grow.assembly import assemble, assemble_draft
@@ -17,7 +19,7 @@ from gaintree.grow.bench import Bench
 from gaintree.grow.job import Job, Pending, Task
 from gaintree.grow.preparation import Prepared, prepare, threads_for
 from gaintree.grow.settings import Settings
-from gaintree.kernels.growth import (
+from gaintree.kernels.growth.steps import (
     ASSIGN,
     CHOOSE,
     EVERY_STEP,
@@ -31,7 +33,7 @@ from gaintree.kernels.growth import (
 )
 from gaintree.kernels.state import GAIN, SIZE
 from gaintree.threads import in_parallel
-from gaintree.tree import Floats, Tree
+from gaintree.tree import Tree
 
 _CELLS_A_CALL = 1 << 21
 _CELLS_WORTH_SHARING = 150_000
@@ -40,6 +42,14 @@ _CELLS_WORTH_SHARING = 150_000
 def grow(prepared: Prepared, rows: NDArray[Any] | None = None) -> Tree:
     """A tree on all the rows, or on those at the given ascending indexes."""
     return _Grower(prepared, rows, in_place=False).tree()
+
+
+def grow_fold(prepared: Prepared, rows: NDArray[Any]) -> Tree:
+    """The same, but free of a forced first column that separates the whole table and not these rows."""
+    try:
+        return grow(prepared, rows)
+    except GaintreeError:
+        return grow(prepared.under(replace(prepared.settings, first_column=None)), rows)
 
 
 def grow_once(dataset: Dataset, settings: Settings) -> Tree:

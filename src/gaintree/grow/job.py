@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gaintree.arrays import Floats
 from gaintree.grow.archive import Archive, archive_for_nodes
 from gaintree.grow.preparation import new_arena
-from gaintree.kernels import growth, layout
+from gaintree.kernels.growth import layout
+from gaintree.kernels.growth.steps import advance
 from gaintree.kernels.state import (
     SPREAD_ROWS,
     USE_SURROGATES,
@@ -20,7 +22,6 @@ from gaintree.kernels.state import (
 )
 from gaintree.schema import Column
 from gaintree.threads import in_shares
-from gaintree.tree import Floats
 
 _SPARE_SLOTS = 1 << 16
 
@@ -51,7 +52,7 @@ class Job:
     fractional: bool = False  # its root holds fractions of rows
 
     def __post_init__(self) -> None:
-        self.advance, self._steps_done = growth.advance.ready(self.steps), 0.0
+        self.advance, self._steps_done = advance.ready(self.steps), 0.0
         n_cells = self.n_rows * self.source.n_columns
         self.nodes = archive_for_nodes(self.rules, self.source.weighted, n_cells)
         self.surrogates = Archive([], n_cells) if self.rules.missing == USE_SURROGATES else None
@@ -66,7 +67,7 @@ class Job:
         steps = n_slots * (self.source.n_columns / 2 + 1)
         self._steps_done += steps
         if self._steps_done > 2 * self.steps:
-            self.advance = growth.advance.ready(steps)
+            self.advance = advance.ready(steps)
 
     def select(
         self,

@@ -9,17 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gaintree import progress
+from gaintree.arrays import Flags, Floats, Ints
 from gaintree.data.dataset import Dataset
 from gaintree.errors import GaintreeError
 from gaintree.grow.settings import Settings
 from gaintree.grow.thresholds import TIME_UNITS
-from gaintree.kernels import layout
 from gaintree.kernels.criteria import CRITERIA, LOGS, SQUARED_ERROR
+from gaintree.kernels.growth import layout
 from gaintree.kernels.jit import Cells, room
 from gaintree.kernels.state import LEARN_SIDE, SPREAD_ROWS, USE_SURROGATES, Arena, Rules, Source
 from gaintree.schema import Kind
 from gaintree.threads import in_parallel, in_shares, thread_count
-from gaintree.tree import Flags, Floats, Ints
 
 MOST_ROWS = 1 << 30  # a lane entry is 31 bits
 # A column with more values than this is not binned.

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from gaintree.tree import Floats
+from gaintree.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)

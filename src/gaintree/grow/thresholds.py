@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gaintree.arrays import Floats
 from gaintree.schema import Column, Kind
-from gaintree.tree import Floats
 
 _DIGITS, _MOST_DIGITS = 6, 17
 _EXACT_POWERS = np.array([float(10**power) for power in range(23)])

@@ -7,15 +7,15 @@ import numpy as np
 from gaintree.grow.job import Job
 from gaintree.grow.preparation import MOST_BINS
 from gaintree.kernels.criteria import ABSOLUTE_ERROR
-from gaintree.kernels.groups import GROUP
-from gaintree.kernels.histogram import MORE_LINES
 from gaintree.kernels.jit import room
+from gaintree.kernels.search.groups import GROUP
+from gaintree.kernels.search.histogram import MORE_LINES
+from gaintree.kernels.search.subsets import N_SUBSETS, ORDERING_CLASSES
 from gaintree.kernels.state import (
     CANDIDATE,
     Node,
     Scratch,
 )
-from gaintree.kernels.subsets import N_SUBSETS, ORDERING_CLASSES
 
 _HISTOGRAM_FLOATS = 1 << 15
 

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from gaintree.arrays import Floats
 from gaintree.kernels.jit import inlined, jitable
-from gaintree.tree import Floats
 
 GINI, ENTROPY, MISCLASSIFICATION, TWOING, SQUARED_ERROR, POISSON, ABSOLUTE_ERROR = range(7)
 CRITERIA = {

@@ -30,7 +30,7 @@ from typing import Any, Generic, ParamSpec, TypeVar, cast, dataclass_transform
 import numpy as np
 from numpy.typing import NDArray
 
-from gaintree.tree import Flags, Floats, Ints, Offsets
+from gaintree.arrays import Flags, Floats, Ints, Offsets
 
 Bytes = NDArray[np.uint8]
 Array = TypeVar("Array", bound=NDArray[Any])

@@ -10,8 +10,8 @@ node keeps their order. A lane's entry is `2 * slot + flag`, the flag being set 
 that of slot 0, so that counting two classes needs no lookup.
 """
 
+from gaintree.arrays import Flags, Floats, Ints, Offsets
 from gaintree.kernels.jit import Bytes, Cells, struct
-from gaintree.tree import Flags, Floats, Ints, Offsets
 
 # Values of `Rules.missing`.
 LEARN_SIDE, SPREAD_ROWS, USE_SURROGATES = range(3)

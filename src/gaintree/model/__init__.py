@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gaintree import predict as routing
+from gaintree.arrays import Floats
 from gaintree.errors import GaintreeError
 from gaintree.fitted import Fitted
 from gaintree.model.predicting import Learnt
 from gaintree.model.showing import TreeMethods
-from gaintree.tree import Floats
 
 __all__ = ["ClassMethods", "Learnt", "Model", "TreeMethods"]
 

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gaintree import predict as routing
+from gaintree.arrays import Floats
 from gaintree.conditions import asked_columns
 from gaintree.data.dataset import Columns
 from gaintree.data.encode import unseen_rows
@@ -19,7 +20,7 @@ from gaintree.data.libraries import is_lazy
 from gaintree.data.notes import note
 from gaintree.errors import GaintreeError
 from gaintree.fitted import Fitted, SizeCurve
-from gaintree.tree import Floats, Tree
+from gaintree.tree import Tree
 
 if TYPE_CHECKING:
     from collections.abc import Callable

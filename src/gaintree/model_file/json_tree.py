@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gaintree.arrays import offsets
 from gaintree.model_file.json_values import Section, write_array, write_line
 from gaintree.schema import Schema
-from gaintree.tree import SPREAD, STAY, Tests, Tree, offsets
+from gaintree.tree import SPREAD, STAY, Tests, Tree
 
 _MISSING_WORDS = {SPREAD: "spread", STAY: "stay"}
 

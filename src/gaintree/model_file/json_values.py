@@ -10,7 +10,7 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from gaintree.tree import Flags, Floats, Ints
+from gaintree.arrays import Flags, Floats, Ints
 
 _INFINITIES = {"inf": math.inf, "-inf": -math.inf}
 _SAFE_INTEGER = 2**53  # many JSON readers hold every number as a double

@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gaintree.arrays import Flags
 from gaintree.fitted import Fitted
 from gaintree.model_file.json_values import Damage, require
 from gaintree.parameters import ALGORITHMS, CLASSES_ONLY
 from gaintree.schema import Kind, Level, Schema
-from gaintree.tree import MEAN, SPREAD, VARIANCE, WEIGHT, Flags, Tests, Tree
+from gaintree.tree import MEAN, SPREAD, VARIANCE, WEIGHT, Tests, Tree
 
 _ROUNDING = 1e-6
 _LARGEST_COUNT = 1e300  # leaves room to add counts up

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gaintree.kernels.weakest_links import ALPHA_TIE, Links, find_links
+from gaintree.arrays import Flags, Floats
+from gaintree.kernels.pruning.weakest_links import ALPHA_TIE, Links, find_links
 from gaintree.prune.decision import Action, Decision, DecisionLog, Method
-from gaintree.tree import Flags, Floats, Tree
+from gaintree.tree import Tree
 
 
 def weakest_links(tree: Tree, risk: Floats) -> Links:

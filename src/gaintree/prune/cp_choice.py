@@ -4,13 +4,14 @@ from collections.abc import Callable
 
 import numpy as np
 
+from gaintree.arrays import Floats, Ints, Offsets
 from gaintree.data.dataset import Dataset
-from gaintree.kernels.weakest_links import ALPHA_TIE
+from gaintree.kernels.pruning.weakest_links import ALPHA_TIE
 from gaintree.prune.cost_complexity import weakest_links
 from gaintree.prune.cp_table import CpTable, error_risk
 from gaintree.prune.folds import over_folds
 from gaintree.prune.losses import Losses, change_by_splitting, tally_losses
-from gaintree.tree import Floats, Ints, Offsets, Tree
+from gaintree.tree import Tree
 from gaintree.weighing import Weighing
 
 

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gaintree.arrays import Floats, Offsets
 from gaintree.fitted import SizeCurve, SizePoint
-from gaintree.kernels.weakest_links import ALPHA_TIE, Links
+from gaintree.kernels.pruning.weakest_links import ALPHA_TIE, Links
 from gaintree.prune.cost_complexity import prune_at, weakest_links
 from gaintree.prune.decision import DecisionLog
-from gaintree.tree import Floats, Offsets, Tree
+from gaintree.tree import Tree
 from gaintree.weighing import Weighing
 
 

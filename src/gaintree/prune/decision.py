@@ -6,7 +6,8 @@ from enum import StrEnum
 
 import numpy as np
 
-from gaintree.tree import Flags, Offsets, Tree
+from gaintree.arrays import Flags, Offsets
+from gaintree.tree import Tree
 
 
 class Method(StrEnum):

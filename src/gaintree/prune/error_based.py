@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from gaintree.arrays import Floats, Offsets, spans
 from gaintree.data.dataset import Dataset
-from gaintree.kernels import raising
 from gaintree.kernels.jit import Cells
-from gaintree.kernels.raising import MARGIN, NONE, Walk
+from gaintree.kernels.pruning import raising
+from gaintree.kernels.pruning.raising import MARGIN, NONE, Walk
 from gaintree.predict import recount
 from gaintree.progress import report
 from gaintree.prune.decision import Action, Decision, DecisionLog, Method
-from gaintree.tree import SPREAD, STAY, Floats, Offsets, Tests, Tree, spans
+from gaintree.tree import SPREAD, STAY, Tests, Tree
 
 _STEPS_A_CALL = 20_000_000
 _ACTIONS = {raising.KEEP: Action.KEEP, raising.PRUNE: Action.PRUNE, raising.RAISE: Action.RAISE}

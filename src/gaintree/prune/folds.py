@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from gaintree.arrays import Flags, Ints
 from gaintree.data.dataset import Dataset
 from gaintree.progress import listening, report
 from gaintree.threads import in_parallel, thread_count
-from gaintree.tree import Flags, Ints
 
 Result = TypeVar("Result")
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from gaintree.arrays import Flags, Floats
 from gaintree.prune.decision import Action, Decision, DecisionLog, Method
 from gaintree.prune.losses import Losses, change_by_splitting
-from gaintree.tree import Flags, Floats, Tree
+from gaintree.tree import Tree
 
 # Losses that differ by this part are equal.
 _TIE = 1e-9

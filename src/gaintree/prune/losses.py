@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gaintree.arrays import Floats
 from gaintree.data.dataset import Dataset
 from gaintree.kernels.criteria import CRITERIA
-from gaintree.kernels.losses import Tally, add_losses
+from gaintree.kernels.pruning.losses import Tally, add_losses
 from gaintree.predict import reach
-from gaintree.tree import Floats, Tree
+from gaintree.tree import Tree
 from gaintree.weighing import Weighing
 
 _STEPS_A_CALL = 20_000_000

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from gaintree.auto import size_by_holdout
 from gaintree.fitted import SizeCurve
 from gaintree.plan import Plan
@@ -15,6 +17,11 @@ _HELD_SHARE, _ENOUGH_HELD = 0.2, 1_000_000
 _LEAVES_TRIED = 512
 
 
+def _reweighed(tree: Tree, factor: float) -> Tree:
+    factors = np.array([factor, 1.0, 1.0]) if tree.schema.is_regression else factor
+    return replace(tree, weight=tree.weight * factor, stats=tree.stats * factors)
+
+
 def learn_auto_streamed(table: StreamedTable, plan: Plan) -> tuple[Tree, SizeCurve | None]:
     recipe = plan.recipe
     most, held = table.hold_out(min(_HELD_SHARE, _ENOUGH_HELD / table.n_rows), recipe.random_state or 0)
@@ -23,5 +30,9 @@ def learn_auto_streamed(table: StreamedTable, plan: Plan) -> tuple[Tree, SizeCur
     grown = grow_streamed(
         Setup.of(most, replace(plan.settings, max_leaf_nodes=leaves), census), census.n_rows, mean
     )
-    tree, curve = size_by_holdout(grown, recount_streamed(held, grown).stats, plan)
+    # Shrinkage counts cases, so weights must average 1 there.
+    mean_weight = float(census.totals.sum()) / census.n_rows
+    grown, counted = (_reweighed(each, 1 / mean_weight) for each in (grown, recount_streamed(held, grown)))
+    tree, curve = size_by_holdout(grown, counted.stats, plan)
+    tree = _reweighed(tree, mean_weight)
     return recount_streamed(table, tree), curve

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from gaintree.tree import Ints, Offsets, Tests, Tree, spans
+from gaintree.arrays import Ints, Offsets, spans
+from gaintree.tree import Tests, Tree
 
 
 def level_order(first: Offsets | Ints, n_children: Offsets | Ints, children: Offsets, root: int) -> Offsets:

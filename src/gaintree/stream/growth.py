@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gaintree.arrays import Flags, Floats, Ints
 from gaintree.data.dataset import Dataset
 from gaintree.errors import GaintreeError
 from gaintree.grow import Settings, prepare
@@ -25,7 +26,7 @@ from gaintree.stream.runners.memory import size_text
 from gaintree.stream.search import Bud, Request, Split, search
 from gaintree.stream.setup import Setup
 from gaintree.stream.table.streamed import StreamedTable
-from gaintree.tree import VARIANCE, WEIGHT, Flags, Floats, Ints, Tests, Tree
+from gaintree.tree import VARIANCE, WEIGHT, Tests, Tree
 
 # Moving and sorting a node's rows costs about as much as counting them at this many levels, so long as
 # the nodes at the last of them still have many rows for each bin.

@@ -8,9 +8,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gaintree.arrays import Flags, Floats, Offsets
 from gaintree.data.dataset import Dataset
-from gaintree.kernels import feed, raising
 from gaintree.kernels.jit import Cells
+from gaintree.kernels.pruning import raising
+from gaintree.kernels.streaming import feed
 from gaintree.predict import routes_of, sum_up
 from gaintree.prune.error_based import class_figures, estimated_errors, prune_by_error
 from gaintree.stream.grafting import graft, rearranged, with_branches
@@ -18,7 +20,7 @@ from gaintree.stream.growth import recount_streamed
 from gaintree.stream.passes.counting import weights_of
 from gaintree.stream.passes.gathering import gather, rows_held
 from gaintree.stream.table.streamed import StreamedTable
-from gaintree.tree import Flags, Floats, Offsets, Tree
+from gaintree.tree import Tree
 
 _ROWS_A_CALL = 1 << 15
 _SAME_SHARE = 1e-12
@@ -26,7 +28,7 @@ _SAME_SHARE = 1e-12
 
 @dataclass(frozen=True, eq=False)
 class _Fed:
-    """See `kernels.feed.Feed`."""
+    """See `kernels.streaming.feed.Feed`."""
 
     size: Offsets
     known: Floats

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gaintree.arrays import Flags, Floats
 from gaintree.data.dataset import Dataset
-from gaintree.errors import GaintreeError
+from gaintree.errors import GaintreeError, NoWeightError
 from gaintree.grow import Settings, prepare
 from gaintree.grow.grower import unusable_first_column
 from gaintree.grow.preparation import c45_gap, many_valued, rules_for, scale_for
@@ -14,7 +15,7 @@ from gaintree.plan import Census
 from gaintree.stream.passes.counting import Layout, usable_rows
 from gaintree.stream.passes.moments import SQUARES, Moments, measure
 from gaintree.stream.table.streamed import StreamedTable
-from gaintree.tree import MEAN, WEIGHT, Flags, Floats
+from gaintree.tree import MEAN, WEIGHT
 
 
 def target_scale(table: StreamedTable) -> float:
@@ -38,7 +39,7 @@ def take_census(table: StreamedTable) -> tuple[Census, float]:
     moments = table.total("Summing the target", _moments_of, Moments.__add__, scale)
     n_rows, stats = int(moments.size[0]), moments.stats[0]
     if n_rows == 0:
-        raise GaintreeError("Every sample weight is zero. Give at least one row a positive weight.")
+        raise NoWeightError
     if not table.schema.is_regression:
         rows = None if table.unit else table.total("Summing the target", _class_rows, np.add, None)
         return Census(n_rows, stats, class_rows=rows), 0.0

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gaintree.arrays import Flags
 from gaintree.conditions import Condition
 from gaintree.data.dataset import Columns
-from gaintree.tree import Flags
 
 
 def packed(rows: Flags) -> int:

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gaintree.arrays import Floats
 from gaintree.conditions import Levels, Split, Test, asked_columns, format_value, read_split
 from gaintree.schema import Kind
-from gaintree.tree import SPREAD, STAY, Floats, Tree
+from gaintree.tree import SPREAD, STAY, Tree
 
 
 class Check(NamedTuple):

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from gaintree.tree import Floats
+from gaintree.arrays import Floats
 
 INK, MUTED, LINE, EDGE, TRACK, OTHER = "#1c2530", "#56616e", "#aab3be", "#c9d0d8", "#e3e7ec", "#c3c9d0"
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gaintree.arrays import Flags, Offsets
 from gaintree.conditions import MOST_EMPTY_LEAVES, Branch, one_leaf_each, walk
 from gaintree.data.dataset import Columns
 from gaintree.predict import reach, sum_up
@@ -11,7 +12,7 @@ from gaintree.render.drawing.cards import Cards
 from gaintree.render.drawing.palette import EDGE, blend
 from gaintree.render.drawing.shapes import NOTHING, Drawing
 from gaintree.render.words.gaps import names_missing
-from gaintree.tree import Flags, Offsets, Tree
+from gaintree.tree import Tree
 
 # What can still be read on one page.
 MOST_TIPS, _MOST_TIPS_IF_FOLDED, _MOST_DEPTH = 40, 28, 10

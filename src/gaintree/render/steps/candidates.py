@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from gaintree.arrays import Floats
 from gaintree.conditions import (
     Condition,
     Levels,
@@ -29,7 +30,7 @@ from gaintree.render.words.phrases import (
     edge_text,
     inert,
 )
-from gaintree.tree import MEAN, WEIGHT, Floats
+from gaintree.tree import MEAN, WEIGHT
 
 # Beyond these, a step that shares the page with others gives a summary.
 _MOST_CUTS = 20

@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
+from gaintree.arrays import Floats
 from gaintree.grow import Candidate, Examination, Settings
 from gaintree.render.formula import Formula
 from gaintree.render.words.language import Wording
 from gaintree.render.words.phrases import number_text
-from gaintree.tree import WEIGHT, Floats
+from gaintree.tree import WEIGHT
 
 IMPURITIES = {
     "entropy": Wording("entropy", "信息熵"),

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from gaintree.arrays import Floats
 from gaintree.explain.steps import NodeStep, Working
 from gaintree.render.steps import wording as say
 from gaintree.render.steps.formulas import (
@@ -14,7 +15,7 @@ from gaintree.render.words.phrases import (
     NodePhrases,
     inert,
 )
-from gaintree.tree import MEAN, Floats
+from gaintree.tree import MEAN
 
 
 class NodeWriter:

@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gaintree.arrays import Flags, Floats, Ints, Offsets, offsets, spans
 from gaintree.data.dataset import Dataset
 from gaintree.grow.preparation import NO_FLOATS, NO_INTS
-from gaintree.kernels import tally
 from gaintree.kernels.jit import Cells
+from gaintree.kernels.streaming import tally
 from gaintree.predict import apply, reach
 from gaintree.schema import Schema
 from gaintree.stream.passes.moments import Moments, measure
 from gaintree.stream.table.chunks import Binned, dataset_of
 from gaintree.stream.table.survey import Raw, Sized
-from gaintree.tree import SPREAD, Flags, Floats, Ints, Offsets, Tree, offsets, spans
+from gaintree.tree import SPREAD, Tree
 
 _SPREAD_ROWS_AT_ONCE = 1 << 14
 
@@ -81,7 +82,7 @@ class Layout:
 
 @dataclass(frozen=True, eq=False)
 class Members(Sized):
-    """A chunk's rows, or pieces of rows, in the nodes being searched. See `kernels.tally.Tally`."""
+    """A chunk's rows, or pieces of rows, in the nodes being searched. See `kernels.streaming.tally.Tally`."""
 
     start: Offsets
     row: Ints

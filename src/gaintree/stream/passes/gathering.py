@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from gaintree.arrays import Floats, Offsets, spans
 from gaintree.data.dataset import Dataset
 from gaintree.predict import sum_up
 from gaintree.schema import Schema
@@ -15,7 +16,7 @@ from gaintree.stream.runners.protocol import Result
 from gaintree.stream.table.chunks import Binned, dataset_of
 from gaintree.stream.table.streamed import StreamedTable, join_datasets, ticker
 from gaintree.stream.table.survey import Raw, Sized
-from gaintree.tree import Floats, Offsets, Tree, spans
+from gaintree.tree import Tree
 
 # A pass takes at most this many pieces of rows for each of the table's rows.
 PIECES_A_ROW = 2

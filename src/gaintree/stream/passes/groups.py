@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gaintree.kernels.tally import BYTE_VALUES
+from gaintree.arrays import Floats, Offsets, offsets
+from gaintree.kernels.streaming.tally import BYTE_VALUES
 from gaintree.stream.passes.counting import Layout, Ranges, add_parts, list_chunk, probe_chunk
 from gaintree.stream.runners.protocol import Result
 from gaintree.stream.table.streamed import StreamedTable
-from gaintree.tree import Floats, Offsets, offsets
 
 # Listing this many rows costs about as much as the pass that would first narrow them down.
 _WORTH_A_PASS = 1 / 32
@@ -24,7 +24,7 @@ Pass = Callable[[Callable[..., Result], Callable[[Result, Result], Result], Rang
 
 @dataclass(frozen=True, eq=False)
 class Groups:
-    """See `kernels.judge.Groups`."""
+    """See `kernels.streaming.judge.Groups`."""
 
     layout: Layout
     cell: Offsets  # of the count table, in which the group's rows lie

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gaintree.tree import MEAN, WEIGHT, Floats, Ints, Offsets
+from gaintree.arrays import Floats, Ints, Offsets
+from gaintree.tree import MEAN, WEIGHT
 
 # Columns of `Moments.stats` in regression, after WEIGHT and MEAN. Both are taken about the node's mean.
 SQUARES, DEVIANCE = 2, 3

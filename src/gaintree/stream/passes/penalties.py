@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from gaintree.arrays import Flags, Floats, spans
 from gaintree.stream.passes.groups import Groups, Pass, most_listed
-from gaintree.tree import Flags, Floats, spans
 
 
 def most_cuts(groups: Groups, gap: float) -> float:

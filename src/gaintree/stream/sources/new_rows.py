@@ -7,7 +7,7 @@ from itertools import chain
 from gaintree import progress
 from gaintree.data.dataset import Dataset
 from gaintree.data.notes import note
-from gaintree.errors import GaintreeError
+from gaintree.errors import GaintreeError, NoWeightError
 from gaintree.files.columns.dates import DateStyle
 from gaintree.files.columns.kinds import ColumnReader
 from gaintree.files.columns.numbers import NumberStyle
@@ -89,9 +89,7 @@ def labelled_by_part(
                 f"Left out {counted(height, 'row')} with no value for the target "
                 f"{roles.target or schema.target!r} ({'the first is ' * (height > 1)}row {table.rows[0]})."
             )
-        except GaintreeError as error:
-            if "Every sample weight is zero" not in str(error):
-                raise
+        except NoWeightError as error:
             weightless = error
         else:
             found = True

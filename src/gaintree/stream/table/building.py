@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from gaintree.arrays import Floats
 from gaintree.data.cells import SECONDS_A_DAY
 from gaintree.data.limits import MAX_CLASSES
 from gaintree.data.notes import note
 from gaintree.data.target import new_target
 from gaintree.errors import GaintreeError
-from gaintree.kernels import feed, judge, tally  # noqa: F401  (kernels that are known are compiled together)
+from gaintree.kernels import tally
 from gaintree.schema import Kind, LeftOut, Level, Schema
 from gaintree.stream.notes import tell_summed
 from gaintree.stream.runners.protocol import Runner, Tick
@@ -26,7 +27,6 @@ from gaintree.stream.table.survey import (
     scan_chunk,
     survey_of,
 )
-from gaintree.tree import Floats
 
 
 def head_rows(n_columns: int) -> int:

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from gaintree.arrays import Floats, Offsets
 from gaintree.data.cells import SECONDS_A_DAY, Coded
 from gaintree.data.dataset import Dataset
 from gaintree.data.levels import LevelFinder
 from gaintree.kernels.jit import Bytes, Cells
-from gaintree.kernels.tally import BYTE_VALUES, Binning, bin_numbers
+from gaintree.kernels.streaming.tally import BYTE_VALUES, Binning, bin_numbers
 from gaintree.schema import MISSING, Kind, Level, Schema
 from gaintree.stream.table.survey import Raw, Sized
-from gaintree.tree import Floats, Offsets
 
 _MOST_EDGES = BYTE_VALUES - 2
 _GUIDE_STEPS = 4096

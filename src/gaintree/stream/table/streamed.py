@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from gaintree import progress
+from gaintree.arrays import Floats, Offsets
 from gaintree.data.dataset import Dataset
 from gaintree.schema import Column, Schema
 from gaintree.stream.runners.protocol import Result, Runner, Tick
 from gaintree.stream.table.chunks import Binned, dataset_of
 from gaintree.stream.table.survey import Raw
-from gaintree.tree import Floats, Offsets
 
 
 def ticker(doing: str, sizes: Sequence[int], total: int | None = None) -> Tick:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gaintree.arrays import Floats
 from gaintree.data.cells import SECONDS_A_DAY, Cells, Coded, Numbers
 from gaintree.data.encode import new_column
 from gaintree.data.levels import as_coded, as_level
@@ -21,7 +22,6 @@ from gaintree.data.target import checked_weights, label_dtype, target_numbers
 from gaintree.errors import GaintreeError
 from gaintree.schema import MISSING, Column, Kind, Level
 from gaintree.stream.notes import notes_caught
-from gaintree.tree import Floats
 
 _SAMPLE = 4096
 _KINDS = {Kind.NUMERIC: "numbers", Kind.DATE: "dates", Kind.DATETIME: "dates", Kind.CATEGORICAL: "text"}

@@ -9,9 +9,10 @@ every child, so the children can need more room than the parent had:
 
 import math
 
-from gaintree.kernels.grouping import read_codes
+from gaintree.arrays import Floats, Ints
 from gaintree.kernels.jit import inlined, jitable, tail
-from gaintree.kernels.search import count_up_to
+from gaintree.kernels.search.columns import count_up_to
+from gaintree.kernels.search.grouping import read_codes
 from gaintree.kernels.state import (
     BRANCH,
     CANDIDATE,
@@ -42,7 +43,7 @@ from gaintree.kernels.state import (
     Source,
     Stack,
 )
-from gaintree.tree import SPREAD, STAY, Floats, Ints
+from gaintree.tree import SPREAD, STAY
 
 # A destination has this bit set when the slot goes to the second of two children.
 SECOND_CHILD = -(1 << 31)

@@ -2,9 +2,9 @@
 
 import math
 
+from gaintree.arrays import Flags, Floats, Ints, Offsets
 from gaintree.kernels.jit import Cells, cell, kernel, struct, tail
 from gaintree.kernels.state import Arena, Source
-from gaintree.tree import Flags, Floats, Ints, Offsets
 
 ROW_CHUNK = 512
 LARGEST_KEY = (1 << 63) - 1

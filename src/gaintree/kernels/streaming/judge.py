@@ -7,7 +7,7 @@ reaches the best gain found. With no group open, the best cut between groups is 
 
 import math
 
-from gaintree.kernels.candidate import MARGIN, begin_column, begin_node
+from gaintree.arrays import Floats, Ints, Offsets
 from gaintree.kernels.criteria import (
     MISCLASSIFICATION,
     POISSON,
@@ -18,11 +18,11 @@ from gaintree.kernels.criteria import (
     side_cost,
     weight_of,
 )
-from gaintree.kernels.groups import put_group
 from gaintree.kernels.jit import Bytes, jitable, kernel, struct, tail
-from gaintree.kernels.scan_groups import scan_groups
+from gaintree.kernels.search.candidate import MARGIN, begin_column, begin_node
+from gaintree.kernels.search.groups import put_group
+from gaintree.kernels.search.scan_groups import scan_groups
 from gaintree.kernels.state import CANDIDATE, GAIN, HIGH, LEARN_SIDE, PENALTY, Node, Rules, Scratch, Source
-from gaintree.tree import Floats, Ints, Offsets
 
 # What becomes of a group: its column cannot win, it stays as it is, or it must be taken apart.
 BEATEN, CLOSED, OPEN = range(3)

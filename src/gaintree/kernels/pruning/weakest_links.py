@@ -4,8 +4,8 @@ Going up the tree, a split joins into one *link* with every link below it that s
 than it does, since those last exactly as long as it. A node's heap holds the links left below it.
 """
 
+from gaintree.arrays import Flags, Floats, Ints
 from gaintree.kernels.jit import jitable, kernel, struct
-from gaintree.tree import Flags, Floats, Ints
 
 NONE = -1
 # Alphas this close are equal, and so are a saving this small a part of the node's risk and no saving.

@@ -7,9 +7,10 @@ alone looks at rows again, through `scratch.slot_group`.
 import math
 
 from gaintree.arrays import Ints
-from gaintree.kernels.candidate import finish_cut, send_missing_left, split_cost
 from gaintree.kernels.criteria import fold, pair_cost, side_cost, x_log_x
-from gaintree.kernels.groups import (
+from gaintree.kernels.jit import jitable, tail
+from gaintree.kernels.search.candidate import finish_cut, send_missing_left, split_cost
+from gaintree.kernels.search.groups import (
     GROUP,
     GROUP_ROWS,
     TOO_LOPSIDED,
@@ -18,7 +19,7 @@ from gaintree.kernels.groups import (
     offer_left,
     restart_left,
 )
-from gaintree.kernels.jit import jitable, tail
+from gaintree.kernels.search.subsets import scan_subsets
 from gaintree.kernels.state import (
     CANDIDATE,
     GAIN,
@@ -30,7 +31,6 @@ from gaintree.kernels.state import (
     Scratch,
     Source,
 )
-from gaintree.kernels.subsets import scan_subsets
 
 
 @jitable

@@ -2,9 +2,9 @@
 
 import math
 
+from gaintree.arrays import Floats, Ints
 from gaintree.kernels.criteria import ABSOLUTE_ERROR, POISSON, SQUARED_ERROR
 from gaintree.kernels.jit import jitable, kernel, struct
-from gaintree.tree import Floats, Ints
 
 
 @struct

@@ -2,10 +2,11 @@
 
 import math
 
-from gaintree.kernels.candidate import SLACK
+from gaintree.arrays import Floats, Ints
 from gaintree.kernels.criteria import ABSOLUTE_ERROR, POISSON, cost_of
 from gaintree.kernels.jit import jitable, tail
-from gaintree.kernels.medians import rank_targets
+from gaintree.kernels.search.candidate import SLACK
+from gaintree.kernels.search.medians import rank_targets
 from gaintree.kernels.state import (
     BRANCH,
     COLUMN,
@@ -32,7 +33,7 @@ from gaintree.kernels.state import (
     Source,
     Stack,
 )
-from gaintree.tree import MEAN, VARIANCE, WEIGHT, Floats, Ints
+from gaintree.tree import MEAN, VARIANCE, WEIGHT
 
 
 @jitable

@@ -1,8 +1,9 @@
 """Weighing what a chunk's rows bring to each node of a multiway tree, for raising its subtrees."""
 
+from gaintree.arrays import Flags, Floats, Ints, Offsets
 from gaintree.kernels.jit import Cells, cell, kernel, struct
-from gaintree.kernels.route import Routes, branch_of
-from gaintree.tree import SPREAD, STAY, Flags, Floats, Ints, Offsets
+from gaintree.kernels.routing.route import Routes, branch_of
+from gaintree.tree import SPREAD, STAY
 
 
 @struct

@@ -2,9 +2,9 @@
 
 import math
 
+from gaintree.arrays import Floats, Ints
 from gaintree.kernels.jit import kernel, struct, tail
 from gaintree.kernels.state import BRANCH, COLUMN, PARENT, Grown
-from gaintree.tree import Floats, Ints
 
 
 @struct

@@ -4,7 +4,8 @@ import math
 
 from gaintree.arrays import Floats, Ints
 from gaintree.kernels.criteria import ABSOLUTE_ERROR, GINI, SQUARED_ERROR
-from gaintree.kernels.groups import (
+from gaintree.kernels.jit import inlined, jitable, tail
+from gaintree.kernels.search.groups import (
     GROUP,
     GROUP_ROWS,
     KEPT,
@@ -14,9 +15,8 @@ from gaintree.kernels.groups import (
     put_group,
     restart_left,
 )
-from gaintree.kernels.jit import inlined, jitable, tail
-from gaintree.kernels.medians import absolute_gains
-from gaintree.kernels.sorting import sort_indices
+from gaintree.kernels.search.medians import absolute_gains
+from gaintree.kernels.search.sorting import sort_indices
 from gaintree.kernels.state import CANDIDATE, GAIN, LEARN_SIDE, MISSING_SIDE, Node, Rules, Scratch
 
 # With more than two classes, every subset is tried up to this many groups. Beyond it, the groups are

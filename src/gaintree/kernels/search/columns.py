@@ -2,13 +2,14 @@
 
 import math
 
-from gaintree.kernels.candidate import MARGIN, begin_column, begin_node
+from gaintree.arrays import Ints
 from gaintree.kernels.criteria import ENTROPY, GINI, SQUARED_ERROR, TWOING, side_cost
-from gaintree.kernels.grouping import add_slot, group_rows
-from gaintree.kernels.histogram import MORE_LINES, bound_columns, fill_histogram, read_bins
 from gaintree.kernels.jit import cell, inlined, jitable, tail
-from gaintree.kernels.scan_groups import scan_groups
-from gaintree.kernels.scan_lane import scan_lane
+from gaintree.kernels.search.candidate import MARGIN, begin_column, begin_node
+from gaintree.kernels.search.grouping import add_slot, group_rows
+from gaintree.kernels.search.histogram import MORE_LINES, bound_columns, fill_histogram, read_bins
+from gaintree.kernels.search.scan_groups import scan_groups
+from gaintree.kernels.search.scan_lane import scan_lane
 from gaintree.kernels.state import (
     CANDIDATE,
     GAIN,
@@ -21,7 +22,6 @@ from gaintree.kernels.state import (
     Scratch,
     Source,
 )
-from gaintree.tree import Ints
 
 # In a node this small, some column often splits the targets as well as anything could.
 _ROWS_FOR_CEILING = 10

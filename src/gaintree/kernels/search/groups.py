@@ -6,7 +6,6 @@ class may repeat. Moving a group then takes a time that does not depend on the c
 """
 
 from gaintree.arrays import Floats
-from gaintree.kernels.candidate import is_hopeless, offer, sizes_allow
 from gaintree.kernels.criteria import (
     ABSOLUTE_ERROR,
     ENTROPY,
@@ -16,6 +15,7 @@ from gaintree.kernels.criteria import (
     two_way_gain,
 )
 from gaintree.kernels.jit import inlined, jitable, tail
+from gaintree.kernels.search.candidate import is_hopeless, offer, sizes_allow
 from gaintree.kernels.state import Node, Rules, Scratch
 
 GROUP_ROWS, GROUP = 2, 3

@@ -9,7 +9,7 @@ statistic on its left is from its fair share, and `drift_scale` turns that into 
 
 import math
 
-from gaintree.kernels.candidate import MARGIN, finish_cut, is_hopeless, offer, send_missing_left, sizes_allow
+from gaintree.arrays import Ints
 from gaintree.kernels.criteria import (
     ABSOLUTE_ERROR,
     ENTROPY,
@@ -25,9 +25,16 @@ from gaintree.kernels.criteria import (
     weight_of,
 )
 from gaintree.kernels.jit import cell, jitable, tail
-from gaintree.kernels.medians import absolute_gains
+from gaintree.kernels.search.candidate import (
+    MARGIN,
+    finish_cut,
+    is_hopeless,
+    offer,
+    send_missing_left,
+    sizes_allow,
+)
+from gaintree.kernels.search.medians import absolute_gains
 from gaintree.kernels.state import CANDIDATE, GAIN, LEARN_SIDE, Arena, Node, Rules, Scratch, Source
-from gaintree.tree import Ints
 
 SMALLEST_BLOCK = 16
 

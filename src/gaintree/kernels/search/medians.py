@@ -1,7 +1,7 @@
 """Absolute error, the one criterion that is not additive."""
 
 from gaintree.kernels.jit import jitable
-from gaintree.kernels.sorting import sort_indices
+from gaintree.kernels.search.sorting import sort_indices
 from gaintree.kernels.state import Node, Scratch
 
 

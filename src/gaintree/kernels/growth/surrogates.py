@@ -7,10 +7,10 @@ node's column. A set of rows agrees best by following the sign of its votes.
 import math
 
 from gaintree.arrays import Floats, Ints
-from gaintree.kernels.grouping import number_groups, read_codes
+from gaintree.kernels.growth.partition import record_test
 from gaintree.kernels.jit import cell, inlined, jitable, tail
-from gaintree.kernels.partition import record_test
-from gaintree.kernels.search import count_up_to
+from gaintree.kernels.search.columns import count_up_to
+from gaintree.kernels.search.grouping import number_groups, read_codes
 from gaintree.kernels.state import (
     BRANCH,
     CANDIDATE,

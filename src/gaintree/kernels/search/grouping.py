@@ -3,12 +3,12 @@
 It serves columns with too many levels for a histogram, and binned ones in nodes with too few rows for one.
 """
 
+from gaintree.arrays import Floats, Ints
 from gaintree.kernels.criteria import SQUARED_ERROR
-from gaintree.kernels.groups import GROUP, GROUP_ROWS, put_group
 from gaintree.kernels.jit import cell, inlined, jitable, tail
-from gaintree.kernels.sorting import sort_indices
+from gaintree.kernels.search.groups import GROUP, GROUP_ROWS, put_group
+from gaintree.kernels.search.sorting import sort_indices
 from gaintree.kernels.state import Node, Rules, Scratch, Source
-from gaintree.tree import Floats, Ints
 
 _CODES_WORTH_A_SORT = 16  # for each one that is present
 

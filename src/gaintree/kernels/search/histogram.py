@@ -3,11 +3,11 @@
 The histogram has a line for each statistic, with an entry a bin. Three more lines follow them.
 """
 
+from gaintree.arrays import Floats, Ints
 from gaintree.kernels.criteria import GINI, SQUARED_ERROR, fold, side_cost
-from gaintree.kernels.groups import put_group
 from gaintree.kernels.jit import inlined, jitable, tail
+from gaintree.kernels.search.groups import put_group
 from gaintree.kernels.state import Node, Rules, Scratch, Source
-from gaintree.tree import Floats, Ints
 
 BIN_WEIGHT, BIN_ROWS, BIN_COST, MORE_LINES = range(4)
 

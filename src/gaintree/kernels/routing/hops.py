@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from gaintree.kernels.route import ASK, BATCH, BY_TABLE, FIRST_CHILD, LINK, PLACE, Hops
+from gaintree.arrays import spans
+from gaintree.kernels.routing.route import ASK, BATCH, BY_TABLE, FIRST_CHILD, LINK, PLACE, Hops
 from gaintree.schema import UNSEEN
-from gaintree.tree import Tree, spans
+from gaintree.tree import Tree
 
 _MOST_STAGED = 128
 _STAGED_FROM = 0.01  # of the training rows asking for the column

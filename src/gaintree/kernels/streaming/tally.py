@@ -4,8 +4,8 @@ A count table has a *cell* for each column, node and bin, in that order. A colum
 missing values.
 """
 
+from gaintree.arrays import Flags, Floats, Ints, Offsets
 from gaintree.kernels.jit import Bytes, Cells, cell, inlined, jitable, kernel, struct, tail
-from gaintree.tree import Flags, Floats, Ints, Offsets
 
 BYTE_VALUES = 256
 BATCH = 1024

@@ -1,12 +1,12 @@
 """The entry to the growth kernels: one step of one node, or every step of a subtree, depth first."""
 
-from gaintree.kernels.choice import choose
+from gaintree.kernels.growth.opening import open_node
+from gaintree.kernels.growth.partition import assign, move_lanes, place_children, record_split
+from gaintree.kernels.growth.surrogates import MOST_SURROGATES, find_surrogates, stand_in
 from gaintree.kernels.jit import kernel
-from gaintree.kernels.opening import open_node
-from gaintree.kernels.partition import assign, move_lanes, place_children, record_split
-from gaintree.kernels.search import search
+from gaintree.kernels.search.choice import choose
+from gaintree.kernels.search.columns import search
 from gaintree.kernels.state import USE_SURROGATES, Arena, Grown, Node, Rules, Scratch, Source, Stack
-from gaintree.kernels.surrogates import MOST_SURROGATES, find_surrogates, stand_in
 
 # The steps, as bits, in the order in which a node goes through them.
 OPEN, SEARCH, CHOOSE, ASSIGN, FIND_SURROGATES, STAND_IN, PLACE, MOVE = (1 << bit for bit in range(8))

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from gaintree.arrays import Ints, Offsets
 from gaintree.kernels.jit import kernel, struct
-from gaintree.tree import Ints, Offsets
 
 _MOST_KEYS = 1 << 16
 

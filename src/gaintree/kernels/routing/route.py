@@ -1,8 +1,9 @@
 """Sending rows down a tree. This is the rule that `conditions` puts into words."""
 
+from gaintree.arrays import Flags, Floats, Ints, Offsets
 from gaintree.kernels.jit import Bytes, Cells, cell, jitable, kernel, struct, tail
 from gaintree.schema import UNSEEN
-from gaintree.tree import SPREAD, STAY, Flags, Floats, Ints, Offsets
+from gaintree.tree import SPREAD, STAY
 
 UNDECIDED = -3
 BATCH = 256

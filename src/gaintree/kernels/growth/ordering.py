@@ -1,7 +1,7 @@
 """Putting grown nodes in an order that does not depend on which thread grew what."""
 
+from gaintree.arrays import Ints, Offsets
 from gaintree.kernels.jit import kernel, struct
-from gaintree.tree import Ints, Offsets
 
 
 @struct

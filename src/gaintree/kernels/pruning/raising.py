@@ -13,8 +13,8 @@ linear in the rows, however often they are spread.
 
 import math
 
+from gaintree.arrays import Flags, Floats, Ints
 from gaintree.kernels.jit import Cells, cell, jitable, kernel, struct, tail
-from gaintree.tree import Flags, Floats, Ints
 
 NONE = -1
 MARGIN = 0.1  # estimated errors that a smaller tree may cost

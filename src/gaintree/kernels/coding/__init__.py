@@ -1,0 +1,1 @@
+"""Turning long columns of text into codes."""

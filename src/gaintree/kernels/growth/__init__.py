@@ -1,0 +1,1 @@
+"""Laying a table out, opening and splitting nodes, and putting them in order."""

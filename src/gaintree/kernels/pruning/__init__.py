@@ -1,0 +1,1 @@
+"""Pruning, and the sums that it needs."""

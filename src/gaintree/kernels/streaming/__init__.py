@@ -1,0 +1,1 @@
+"""Summing chunks of a table, and searching nodes by those sums."""
