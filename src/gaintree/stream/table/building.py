@@ -12,7 +12,7 @@ from gaintree.data.limits import MAX_CLASSES
 from gaintree.data.notes import note
 from gaintree.data.target import new_target
 from gaintree.errors import GaintreeError
-from gaintree.kernels import tally
+from gaintree.kernels.streaming import tally
 from gaintree.schema import Kind, LeftOut, Level, Schema
 from gaintree.stream.notes import tell_summed
 from gaintree.stream.runners.protocol import Runner, Tick
