@@ -1,25 +1,31 @@
-"""Fit, predict and start-up times beside the peers, in one run.
+"""Fit, predict and start-up times beside the peers, and a fit's memory, in one run.
 
     python benchmarks/speed.py                      everything
     python benchmarks/speed.py fit --only 200,000   one part, and the shapes whose name holds a text
 
-It needs the `benchmark` extra, Linux, and a machine that is doing nothing else.
+It needs the `benchmark` extra, Linux, and a machine that is doing nothing else. A miss is printed in bold.
 """
 
 import argparse
+import multiprocessing
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import peers
 import polars as pl
 import tables
-from shapes import SHAPES
+from shapes import CROSSED, SHAPES
 from timing import best_time, extra_peak_bytes
+
+MOST_BYTES_A_CELL = 16
+MOST_CELLS_TENFOLD = 4_000_000  # the largest table that is also measured at ten times the rows
 
 SCRIPT = """
 import sys, pandas, sklearn.tree as trees
@@ -41,42 +47,86 @@ def ms(seconds):
 
 
 def ratio(value, target):
-    return f"{value:.1f}x" + ("" if value >= target else f" (**under {target}x**)")
+    return f"{value:.1f}x" if value >= target else f"**{value:.1f}x**"
+
+
+def _fit_with(learner, shape, table, depth):
+    return partial(learner, *table, depth, not shape.classes)
+
+
+def _bytes_a_cell(shape):
+    table, sizes = shape.make(), []
+    for depth in shape.depths:
+        work = _fit_with(peers.gaintree, shape, table, depth)
+        work()
+        sizes.append(extra_peak_bytes(work) / (shape.rows * shape.columns))
+    return sizes
+
+
+def memory(shape):
+    """Measured in a process of its own, since the peers leave the allocator in another state."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["peers", "shapes", "gaintree.estimators.cart", "gaintree.kernels.native"])
+    with context.Pool(1) as pool:
+        sizes = pool.apply(_bytes_a_cell, [shape])
+    return " / ".join(f"{size:.1f}" if size <= MOST_BYTES_A_CELL else f"**{size:.1f}**" for size in sizes)
+
+
+def _race(shape, table, depth):
+    """Our time with its speed-ups, and the fastest peer."""
+    time.sleep(0.2)  # the peers' threads spin for a while after their work
+    ours, times = best_time(_fit_with(peers.gaintree, shape, table, depth), 0.6), {}
+    for name, peer in peers.PEERS.items():
+        try:
+            times[name] = best_time(_fit_with(peer, shape, table, depth), 0.6)
+        except peers.Unsupported:
+            continue
+    fastest = min(times, key=times.get)
+    speed_ups = (
+        ratio(times["scikit-learn"] / ours, shape.over_sklearn),
+        ratio(times[fastest] / ours, shape.over_fastest),
+    )
+    return ", ".join([f"{ms(ours)} ms", *speed_ups]), fastest
+
+
+def _chosen(shapes, only):
+    return [shape for shape in shapes if not only or any(text in shape.name for text in only)]
 
 
 def fit(only):
-    heading("Table", "Depth", "gaintree, ms", "Over scikit-learn", "Fastest peer", "Over it", "Bytes a cell")
-    for shape in SHAPES:
-        if only and not any(text in shape.name for text in only):
-            continue
-        X, y, weights = (*shape.make(), None)[:3]
-        for depth in shape.depths:
+    heading(
+        "Table",
+        "Depth 3",
+        "Depth 8",
+        "Grown in full",
+        "Fastest peers",
+        "Bytes a cell",
+        "At ten times the rows",
+    )
+    for shape in _chosen(SHAPES, only):
+        table = shape.make()
+        races = {depth: _race(shape, table, depth) for depth in shape.depths}
+        del table
+        measured = shape.rows >= 10_000
+        tenfold = measured and not shape.is_real and shape.rows * shape.columns <= MOST_CELLS_TENFOLD
+        line(
+            shape.name,
+            *(races[depth][0] if depth in races else "" for depth in (3, 8, None)),
+            ", ".join(dict.fromkeys(fastest for _, fastest in races.values())),
+            memory(shape) if measured else "",
+            memory(replace(shape, rows=10 * shape.rows)) if tenfold else "",
+        )
 
-            def run(learner, job=(X, y, weights, depth, y.dtype.kind == "f")):
-                return lambda: learner(*job)
 
-            time.sleep(0.2)  # the peers' threads spin for a while after their work
-            ours, times = best_time(run(peers.gaintree), 0.6), {}
-            memory = extra_peak_bytes(run(peers.gaintree)) / np.prod(X.shape)
-            for name, peer in peers.PEERS.items():
-                try:
-                    times[name] = best_time(run(peer), 0.6)
-                except peers.Unsupported:
-                    continue
-            fastest = min(times, key=times.get)
-            line(
-                shape.name,
-                str(depth or "full"),
-                ms(ours),
-                ratio(times["scikit-learn"] / ours, shape.over_sklearn),
-                fastest,
-                ratio(times[fastest] / ours, shape.over_fastest),
-                f"{memory:.0f}" if len(y) >= 10_000 else "",
-            )
+def crossed(only):
+    heading("Table", "Depth", "Fit", "Fastest peer", "Bytes a cell")
+    for shape in _chosen(CROSSED, only):
+        (depth,) = shape.depths
+        line(shape.name, str(depth or "full"), *_race(shape, shape.make(), depth), memory(shape))
 
 
 def predict(_):
-    heading("Input", "Depth", "Call", "gaintree, ms", "Over scikit-learn")
+    heading("Prediction from", "Depth", "`predict`, 200,000 rows", "`predict_proba`", "`predict`, one row")
     X, y = tables.numeric(100_000)
     new, _ = tables.numeric(200_000, seed=1)
     text, text_y = tables.categorical(300_000)
@@ -94,17 +144,18 @@ def predict(_):
                 each(train, target, None, depth, False) for each in (peers.gaintree, peers.scikit_learn)
             )
             calls = [("predict", rows, 3), ("predict_proba", rows, 3), ("predict", rows[:1], 1)]
+            cells = []
             for method, given, goal in calls:
                 own, other = (
                     best_time(lambda call=getattr(model, method), given=given: call(given), 0.4)  # noqa: B008
                     for model in (ours, theirs)
                 )
-                label = f"{method}, {len(given):,} row{'s' * (len(given) > 1)}"
-                line(name, str(depth or "full"), label, ms(own), ratio(other / own, goal))
+                cells.append(f"{ms(own)} ms, {ratio(other / own, goal)}")
+            line(name, str(depth or "full"), *cells)
 
 
 def command_line(_):
-    heading("Whole process", "gaintree, ms", "Beside", "Its ms", "Over it")
+    heading("Whole process", "gaintree, ms", "Beside", "Its ms", "Speed-up")
     environment = {key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"}
     program = str(Path(sys.executable).with_name("gaintree"))
 
@@ -127,14 +178,14 @@ def command_line(_):
         ours, theirs = seconds(*fit_big), seconds(sys.executable, "-c", SCRIPT, big)
         script = "pandas and scikit-learn"
         line(
-            "`gaintree fit`, 1,000,000 x 20, depth 8", ms(ours), script, ms(theirs), ratio(theirs / ours, 10)
+            "`gaintree fit`, 1,000,000 × 20, depth 8", ms(ours), script, ms(theirs), ratio(theirs / ours, 10)
         )
         first = seconds(*fit_big, NUMBA_CACHE_DIR=str(Path(folder, "empty")))
         line("The same, with the one-time compilation", ms(first), "", "", "")
 
 
 def main():
-    parts = {"fit": fit, "predict": predict, "cli": command_line}
+    parts = {"fit": fit, "crossed": crossed, "predict": predict, "cli": command_line}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="|".join(parts))
     parser.add_argument("--only", action="append")
