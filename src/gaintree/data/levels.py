@@ -66,7 +66,9 @@ def as_coded(cells: Cells) -> Coded:
 def choose_levels(coded: Coded, *, sort: bool = False) -> tuple[Sequence[Level], Ints]:
     """A column's levels and each row's code. Levels are all text if any is, so that they print apart."""
     if isinstance(coded.values, PackedText):
-        return coded.values if is_long(coded.values) else tuple(coded.values), coded.codes
+        return coded.values if is_long(coded.values) else tuple(coded.values), coded.codes.astype(
+            np.int32, copy=False
+        )
     packed = from_strings(coded.values) if is_long(coded.values) else None
     if packed and (sort or not coded.listed_order or (np.diff(packed.codes) > 0).all()):
         return packed.values, coded.translate(packed.codes)

@@ -1,6 +1,7 @@
 """Columns of pandas, Polars and Arrow as `Cells`. A library is imported only for its own data."""
 
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from gaintree.data.cells import (
 )
 from gaintree.errors import GaintreeError
 from gaintree.kernels.coding.keys import first_appearances
-from gaintree.schema import MISSING, Kind
+from gaintree.schema import MISSING, Kind, PackedText
 
 
 def is_from(data: object, library: str, *types: str) -> bool:
@@ -49,7 +50,7 @@ def _from_pandas(series: Any) -> Cells:
         return from_array(np.asarray(series.values))
     array = getattr(series, "array", series)
     if isinstance(dtype, pd.CategoricalDtype):
-        return Coded(array.codes, dtype.categories.tolist(), True, True, bool(dtype.ordered))
+        return Coded(array.codes, _listed(dtype.categories), True, True, bool(dtype.ordered))
     if isinstance(array, pd.arrays.ArrowExtensionArray):
         return _from_arrow(array.__arrow_array__())
     if isinstance(dtype, pd.DatetimeTZDtype):
@@ -59,6 +60,14 @@ def _from_pandas(series: Any) -> Cells:
     if isinstance(array, pd.arrays.IntegerArray | pd.arrays.FloatingArray):
         return Numbers(array.to_numpy(dtype.numpy_dtype, na_value=0), gaps=array.isna())
     return from_array(np.asarray(array))
+
+
+def _listed(categories: Any) -> Sequence[Any]:
+    """A pandas column's categories, which need not become Python strings if they are many and sorted."""
+    found = _from_pandas(categories) if is_long(categories) else None
+    if isinstance(found, Coded) and isinstance(found.values, PackedText) and (np.diff(found.codes) > 0).all():
+        return found.values
+    return categories.tolist()
 
 
 def _from_polars(series: Any) -> Cells:

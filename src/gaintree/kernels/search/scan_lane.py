@@ -13,6 +13,7 @@ from gaintree.arrays import Ints
 from gaintree.kernels.criteria import (
     ABSOLUTE_ERROR,
     ENTROPY,
+    GINI,
     SQUARED_ERROR,
     TWOING,
     cost_of,
@@ -127,8 +128,16 @@ def _score_classes(
         if criterion <= ENTROPY:
             folded_left += fold_change(criterion, logs, before, moved)
             folded_right += fold_change(criterion, logs, whole[k] - before, -moved)
+            rest = whole_weight - weight
+            # Gini's test against the bar, multiplied out to save two divisions.
+            if criterion == GINI and is_hopeless(
+                folded_left * rest + folded_right * weight,
+                weight * rest,
+                bar + whole_weight - whole_cost - node.tolerance,
+            ):
+                continue
             gain = whole_cost - side_cost(criterion, logs, weight, folded_left)
-            gain -= side_cost(criterion, logs, whole_weight - weight, folded_right)
+            gain -= side_cost(criterion, logs, rest, folded_right)
         else:
             gain = two_way_gain(criterion, logs, left, whole, width, whole_cost)
         if gain > bar:
@@ -227,9 +236,16 @@ def _bound_classes(
         line, stop = tail(scratch.table, n_listed * (BEFORE + width)), min(start + block, n_known)
         for k in range(width):
             line[BEFORE + k] = left[k]
-        for i in range(start, stop):
-            slot = lane[i] >> 1
-            left[label[slot]] += 1.0 if unit else weights[slot]
+        # Four classes are read before any sum is written, so that no read waits to learn where a write goes.
+        for i in range(start, stop - 3, 4):
+            a, b, c, d = lane[i] >> 1, lane[i + 1] >> 1, lane[i + 2] >> 1, lane[i + 3] >> 1
+            a_class, b_class, c_class, d_class = label[a], label[b], label[c], label[d]
+            left[a_class] += 1.0 if unit else weights[a]
+            left[b_class] += 1.0 if unit else weights[b]
+            left[c_class] += 1.0 if unit else weights[c]
+            left[d_class] += 1.0 if unit else weights[d]
+        for i in range(stop - (stop - start) % 4, stop):
+            left[label[lane[i] >> 1]] += 1.0 if unit else weights[lane[i] >> 1]
         saved = scratch.whole_cost - cost_of_rest(criterion, logs, left, scratch.whole, width)
         line[BLOCK_START], line[BOUND] = start, saved - left_cost
         n_listed += 1
