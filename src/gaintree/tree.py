@@ -8,7 +8,7 @@ Only `kernels.routing` and `conditions` read the splits.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -37,8 +37,7 @@ class _Frozen:
                 value.setflags(write=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        given = {field.name: vars(self)[field.name] for field in fields(self)}  # type: ignore[arg-type]
-        return partial(type(self), **given), ()
+        return type(self), tuple(vars(self)[field.name] for field in fields(self))  # type: ignore[arg-type]
 
 
 class _DenseWhenRead:
@@ -107,7 +106,7 @@ class Tests(_Frozen):
         )
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False)
 class Tree(_Frozen):
     """A fitted tree.
 
@@ -132,8 +131,8 @@ class Tree(_Frozen):
     stats: _DenseWhenRead = _DenseWhenRead()
 
     # The data as the criterion saw it. These drive pruning and importances.
-    weight: Floats
-    impurity: Floats
+    weight: Floats  # type: ignore[misc]  # mypy takes the descriptor above for a default
+    impurity: Floats  # type: ignore[misc]
 
     # The answer: [node, class] probabilities, or [node, 0] the predicted number.
     value: _DenseWhenRead = _DenseWhenRead()

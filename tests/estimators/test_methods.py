@@ -214,3 +214,11 @@ def test_every_public_name_is_there():
     assert set(gaintree.__all__) <= set(dir(gaintree))
     assert gaintree.__version__[0].isdigit()
     assert not hasattr(gaintree, "ID4Classifier")
+
+
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
+def test_surrogates_leave_blank_rows_out_of_the_counts_and_the_steps(class_weight):
+    X, y = np.array([[0.0], [1], [2], [3], [4], [np.nan], [np.nan]]), [0, 0, 0, 1, 1, 0, 0]
+    model = gaintree.CARTClassifier(missing="surrogate", class_weight=class_weight).fit(X, y)
+    assert model.tree_.stats.tolist() == [[3, 2], [3, 0], [0, 2]]
+    assert "x1 <= 2.5" in str(model.steps(X, y))

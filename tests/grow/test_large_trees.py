@@ -9,7 +9,11 @@ import pytest
 from grow.oracle import random_table
 
 from gaintree import predict
-from gaintree.grow import Settings, grow_once
+from gaintree.grow import Settings, grow_once, prepare
+from gaintree.grow.bench import Bench
+from gaintree.grow.grower import start_job
+from gaintree.kernels.growth.steps import EVERY_STEP
+from gaintree.tree import Tree
 
 
 @pytest.fixture(autouse=True)
@@ -56,3 +60,21 @@ def test_many_classes_need_no_table_of_nodes_by_classes():
         tracemalloc.stop()
     assert labels.tolist() == dataset.target.tolist()
     assert peak < tree.n_nodes * 2000 * 8 / 2
+
+
+def test_a_budget_of_rows_holds_however_often_records_are_filed():
+    """Auto draws new columns when a budget is spent, so its trees would depend on the batch size."""
+    job, root = start_job(prepare(noise(20_000, 0), Settings("squared_error")), None, None, 20)
+    bench = Bench(job)
+    bench.load(root)
+    bench.run(EVERY_STEP, budget=150_000)
+    assert bench.grown.first_id > 0
+    assert bench.stack.size > 0
+
+
+def test_pickles_give_a_trees_fields_by_position():
+    tree = grow_once(noise(50, 2), Settings())
+    names = "schema multiway n_children tests missing saw_missing surrogates surrogate_start share rows stats"
+    given = [getattr(tree, name) for name in [*names.split(), "weight", "impurity", "value", "cost"]]
+    assert all(own is other for own, other in zip(Tree(*given).__reduce__()[1], given, strict=True))
+    assert Tree(*given).impurity is tree.impurity

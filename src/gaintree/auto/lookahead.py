@@ -92,7 +92,7 @@ class _Rehearsal:
             stride=self.bench.grown.stride,
             table=np.empty((capacity, self.bench.grown.stride)),
             level_count=0,
-            level_limit=room,
+            level_limit=room - int(source.level_start[-1]),
             level_code=np.empty(room, np.int32),
             level_branch=np.empty(room, np.int32),
         )

@@ -5,20 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from gaintree import predict
-from gaintree.arrays import Flags, Floats, Offsets
+from gaintree.arrays import Floats, Offsets
 from gaintree.data.dataset import Dataset
 from gaintree.errors import GaintreeError
 from gaintree.fitted import Fitted
 from gaintree.grow import Prepared
 from gaintree.tree import MEAN, STAY, WEIGHT, Tree
-
-
-def _counted(prepared: Prepared) -> Flags | None:
-    """The rows in the tree's counts, or None for all. A class of weight 0 is counted, though not learnt."""
-    usable, factors, dataset = prepared.usable, prepared.settings.class_weight, prepared.dataset
-    if usable is None or factors is None:
-        return usable
-    return usable | ((factors[dataset.target] == 0) & (dataset.weight is None or dataset.weight > 0))
 
 
 def _as_trained(tree: Tree, prepared: Prepared) -> Tree:
@@ -29,7 +21,7 @@ def _as_trained(tree: Tree, prepared: Prepared) -> Tree:
     """
     if prepared.settings.missing != "surrogate":
         return tree
-    dataset, counted = prepared.dataset, _counted(prepared)
+    dataset, counted = prepared.dataset, prepared.counted
     missing, arrived = np.full(tree.n_nodes, STAY, np.int32), None
     for tier in tree.tiers:
         if arrived is None:
@@ -46,7 +38,7 @@ def _as_trained(tree: Tree, prepared: Prepared) -> Tree:
 
 
 def check_training_rows(tree: Tree, prepared: Prepared) -> None:
-    counted = _counted(prepared)
+    counted = prepared.counted
     dataset = prepared.dataset if counted is None else prepared.dataset.take(np.flatnonzero(counted))
     stats = predict.recount(_as_trained(tree, prepared), dataset)[1]
     counts = np.s_[:, WEIGHT] if tree.schema.is_regression else np.s_[:]
@@ -74,7 +66,7 @@ class Members:
     """The rows at any node. With the nodes in depth-first order, each subtree's pieces lie together."""
 
     def __init__(self, tree: Tree, prepared: Prepared) -> None:
-        dataset, counted = prepared.dataset, _counted(prepared)
+        dataset, counted = prepared.dataset, prepared.counted
         self._size = size = predict.sum_up(tree, np.ones(tree.n_nodes, np.int64))
         before = np.cumsum(size) - size
         self._entry = entry = np.zeros(tree.n_nodes, np.int64)

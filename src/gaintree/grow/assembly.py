@@ -125,7 +125,7 @@ def tree_of(
 
 
 def _surrogates(
-    found: Archive, nodes: Archive, order: Offsets, place: Placing
+    found: Archive, nodes: Archive, order: Offsets, place: Placing | None
 ) -> tuple[Tests, Offsets] | None:
     found.close()
     if not len(parents := found.parents_in(nodes)):
@@ -136,28 +136,27 @@ def _surrogates(
     return tests, offsets(np.bincount(node, None, len(order)))
 
 
-def assemble(prepared: Prepared, rows: NDArray[Any] | None, job: Job) -> Tree:
+def _tree_of_job(prepared: Prepared, job: Job, place: Placing | None) -> tuple[Tree, Records]:
     job.nodes.close()
-    order, place = job.nodes.level_order(), partial(stored_thresholds, prepared, rows)
+    order = job.nodes.level_order()
     surrogates = _surrogates(job.surrogates, job.nodes, order, place) if job.surrogates else None
-    records = job.nodes.records(order)
+    records, schema = job.nodes.records(order), prepared.dataset.schema
     tests, stats = tests_of(records, place), job.nodes.stats(order)
     del order
-    tree = tree_of(
-        prepared.dataset.schema, prepared.settings, records, tests, stats, prepared.scale, surrogates
-    )
-    if prepared.settings.class_weight is not None:
-        real_rows, stats = recount(tree, prepared.dataset if rows is None else prepared.dataset.take(rows))
-        tree = replace(tree, rows=real_rows, stats=stats)
-    return tree
+    return tree_of(schema, prepared.settings, records, tests, stats, prepared.scale, surrogates), records
+
+
+def assemble(prepared: Prepared, rows: NDArray[Any] | None, job: Job) -> Tree:
+    tree = _tree_of_job(prepared, job, partial(stored_thresholds, prepared, rows))[0]
+    if prepared.settings.class_weight is None:
+        return tree
+    if (counted := prepared.counted) is not None:
+        rows = counted.nonzero()[0] if rows is None else rows[counted[rows]]
+    real_rows, stats = recount(tree, prepared.dataset if rows is None else prepared.dataset.take(rows))
+    return replace(tree, rows=real_rows, stats=stats)
 
 
 def assemble_draft(prepared: Prepared, job: Job) -> tuple[Tree, Floats]:
     """The tree with its thresholds yet to be placed, and the value above each cut."""
-    job.nodes.close()
-    order = job.nodes.level_order()
-    records, schema = job.nodes.records(order), prepared.dataset.schema
-    tree = tree_of(
-        schema, prepared.settings, records, tests_of(records), job.nodes.stats(order), prepared.scale
-    )
+    tree, records = _tree_of_job(prepared, job, None)
     return tree, records.fields[state.CUT_HIGH]

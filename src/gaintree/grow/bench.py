@@ -46,13 +46,14 @@ class Bench:
         while True:
             work = job.rules, job.source, self.arena, self.node, self._scratches[part], self.stack
             outcome = job.advance(*work, self.grown, self._surrogates, steps, column, part, n_parts, budget)
+            taken, self.stack.slots_taken = self.stack.slots_taken, 0
             if job.advance is not advance.compiled:
-                job.count_slots(self.stack.slots_taken)
-                self.stack.slots_taken = 0
+                job.count_slots(taken)
             if outcome == NEEDS_THRESHOLDS:
                 self._place_surrogate_thresholds()
                 steps, column, budget = steps & (STAND_IN | PLACE | MOVE), 0, 0
             elif outcome == RECORDS_FULL:
+                budget = budget and budget - taken
                 job.nodes.file(self.grown)
                 if job.surrogates:
                     job.surrogates.file(self._surrogates)

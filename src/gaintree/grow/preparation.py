@@ -39,15 +39,24 @@ class Prepared:
     table: Arena  # all the rows, as one node
     scale: float  # the power of two by which `source.target` was divided, so that its squares stay in range
 
-    @cached_property
-    def usable(self) -> Flags | None:
-        """The rows that count, or None if all do."""
-        usable = self.source.weight > 0 if self.source.weighted else None
+    def _among_filled(self, weight: Floats | None) -> Flags | None:
+        """The rows with weight, or None for all. As in rpart, surrogates leave out rows with no value."""
+        rows = None if weight is None else weight > 0
         if self.settings.missing == "surrogate" and self.source.has_missing.all():
             anything_known = np.any([is_known(column) for column in self.dataset.columns], axis=0)
             if anything_known.any():
-                usable = anything_known if usable is None else usable & anything_known
-        return None if usable is None or usable.all() else usable
+                rows = anything_known if rows is None else rows & anything_known
+        return None if rows is None or rows.all() else rows
+
+    @cached_property
+    def usable(self) -> Flags | None:
+        """The rows that a tree is grown from, or None if all are."""
+        return self._among_filled(self.source.weight if self.source.weighted else None)
+
+    @cached_property
+    def counted(self) -> Flags | None:
+        """The rows that a tree's counts show: also those whose class was given no weight."""
+        return self._among_filled(self.dataset.weight)
 
     def values(self, column: int, rows: NDArray[Any] | None = None) -> NDArray[Any]:
         """A column's values in the rows that count, among all or the given ones."""

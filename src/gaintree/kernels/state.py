@@ -67,7 +67,7 @@ class Source:
     level_start: Offsets  # of the column's part of `Node.level_code`
 
     is_binned: Flags
-    place: Ints  # among the binned columns, or among the lanes
+    place: Ints  # among the columns that are held in the same way
 
     n_lanes: int
     lane_column: Ints

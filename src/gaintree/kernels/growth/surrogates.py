@@ -32,6 +32,7 @@ from gaintree.kernels.state import (
 from gaintree.tree import STAY
 
 MOST_SURROGATES = 5
+_SUMS = 3  # for a group: its votes, their weight and its voters
 _FEWEST_ROWS = 2  # on each side of a cut
 _MOST_ROUNDING = 1e-5  # that six digits leave in a threshold
 _EVEN = 1e-9  # of the weight that votes
@@ -76,14 +77,14 @@ def _copy_by_lane(source: Source, arena: Arena, node: Node, scratch: Scratch, co
 def _copy_by_groups(source: Source, node: Node, scratch: Scratch, rows: Ints, column: int) -> None:
     n_groups = number_groups(source, scratch, rows, node.size, column)
     best, sums, values = tail(node.candidates, column * CANDIDATE), scratch.groups, scratch.group_value
-    for at in range(3 * (n_groups + 1)):
+    for at in range(_SUMS * (n_groups + 1)):
         sums[at] = 0.0
     for slot in range(node.size):
-        line, vote = tail(sums, 3 * scratch.slot_group[slot]), scratch.votes[slot]
+        line, vote = tail(sums, _SUMS * scratch.slot_group[slot]), scratch.votes[slot]
         line[0], line[1], line[2] = line[0] + vote, line[1] + abs(vote), line[2] + (vote != 0.0)
     count, weight, total, n_rows, leads = 0, 0.0, 0.0, 0.0, 0.0
     for group in range(n_groups):
-        line = tail(sums, 3 * group)
+        line = tail(sums, _SUMS * group)
         scratch.order[count] = group
         count += line[2] > 0
         total, weight, n_rows, leads = (
@@ -95,7 +96,7 @@ def _copy_by_groups(source: Source, node: Node, scratch: Scratch, rows: Ints, co
     if source.unordered[column]:
         best[GAIN], best[N_LEVELS], start = (weight + leads) / 2, count, source.level_start[column]
         for i in range(count):
-            lead = sums[3 * scratch.order[i]]
+            lead = sums[_SUMS * scratch.order[i]]
             node.level_code[start + i] = int(values[scratch.order[i]])
             is_even = abs(lead) <= _EVEN * scratch.whole_weight
             node.level_branch[start + i] = node.larger_side if is_even else int(lead < 0)
@@ -103,7 +104,7 @@ def _copy_by_groups(source: Source, node: Node, scratch: Scratch, rows: Ints, co
     below = rows_below = 0.0
     for i in range(count - 1):
         group = scratch.order[i]
-        below, rows_below = below + sums[3 * group], rows_below + sums[3 * group + 2]
+        below, rows_below = below + sums[_SUMS * group], rows_below + sums[_SUMS * group + 2]
         agreement = (weight + abs(below) + abs(total - below)) / 2
         if agreement > best[GAIN] + scratch.bar and min(rows_below, n_rows - rows_below) >= _FEWEST_ROWS:
             _keep_cut(best, agreement, values[group], values[scratch.order[i + 1]], below)
