@@ -10,6 +10,7 @@ from grow.oracle import random_table
 
 from gaintree import predict
 from gaintree.grow import Settings, grow_once, prepare
+from gaintree.grow.assembly import assemble
 from gaintree.grow.bench import Bench
 from gaintree.grow.grower import start_job
 from gaintree.kernels.growth.steps import EVERY_STEP
@@ -78,3 +79,19 @@ def test_pickles_give_a_trees_fields_by_position():
     given = [getattr(tree, name) for name in [*names.split(), "weight", "impurity", "value", "cost"]]
     assert all(own is other for own, other in zip(Tree(*given).__reduce__()[1], given, strict=True))
     assert Tree(*given).impurity is tree.impurity
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_chain_longer_than_the_growers_stack(sign):
+    chain = replace(
+        noise(3000, 2, "r"), columns=[sign * np.arange(3000.0)], target=np.arange(3000, dtype="i4") % 2
+    )
+    prepared = prepare(chain, Settings())
+    job, root = start_job(prepared, None, None, 20)
+    bench = Bench(job)
+    bench.load(root)
+    while bench.stack.size:  # as Auto does
+        bench.run(EVERY_STEP, budget=10**6)
+    for tree in assemble(prepared, None, job), grow_once(chain, Settings()):
+        assert tree.depth.max() == 2999
+        assert predict.labels(tree, chain.columns, 3000).tolist() == chain.target.tolist()

@@ -18,7 +18,7 @@ from gaintree.kernels import state
 from gaintree.kernels.criteria import ABSOLUTE_ERROR, SQUARED_ERROR
 from gaintree.kernels.growth import ordering
 from gaintree.kernels.jit import room
-from gaintree.kernels.state import Grown, Rules
+from gaintree.kernels.state import Grown, Rules, Source
 
 _FEWEST_FLOATS, _MOST_FLOATS, _CELLS_A_FLOAT = 1 << 13, 1 << 17, 32  # in a batch
 _FEWEST_RECORDS, _MOST_RESERVED = 256, 1 << 21
@@ -38,7 +38,7 @@ _TYPES: dict[int, Any] = {
     _CLASS_WEIGHTS: np.float64,
     **dict.fromkeys([_LEVEL_CODE, _LEVEL_BRANCH], np.int32),
 }
-_TEST_FIELDS = state.COLUMN, state.CUT_LOW, state.CUT_HIGH, state.TABLE_LENGTH, state.SIDE
+_TEST_FIELDS = state.COLUMN, state.CUT_LOW, state.CUT_HIGH, state.SIDE
 
 
 @dataclass(eq=False)
@@ -60,10 +60,12 @@ class Records:
 class Archive:
     """Records that threads file in batches. Each kind is read out once, which frees it."""
 
-    def __init__(self, fields: Iterable[int], n_cells: int, n_classes: int = 0) -> None:
+    def __init__(self, fields: Iterable[int], source: Source, n_rows: int, n_classes: int = 0) -> None:
         self._fields, self._n_classes = [state.PARENT, *_TEST_FIELDS, *fields], n_classes
+        self._has_tables = bool(source.level_start[-1])
+        self._fields += [state.TABLE_LENGTH] * self._has_tables
         self.stride = state.STATS + max(n_classes, 3)
-        n_floats = min(max(n_cells // _CELLS_A_FLOAT, _FEWEST_FLOATS), _MOST_FLOATS)
+        n_floats = min(max(n_rows * source.n_columns // _CELLS_A_FLOAT, _FEWEST_FLOATS), _MOST_FLOATS)
         self.batch_size = max(n_floats // self.stride, min(_FEWEST_RECORDS, _MOST_FLOATS // self.stride))
         self._batches: list[Grown] = []
         self._batch_numbers, self._lock = itertools.count(), threading.Lock()
@@ -71,7 +73,7 @@ class Archive:
         self._arrays: dict[int, NDArray[Any]] = {}
         self._n_records = self._n_entries = self._n_amounts = 0
 
-    def reserve(self, n_records: int, has_tables: bool, unit_weights: bool) -> None:
+    def reserve(self, n_records: int, unit_weights: bool) -> None:
         """Make room for a large tree. It costs nothing until it is written.
 
         What a helper thread allocates is of no use to this one when it is freed, so this one does it.
@@ -87,7 +89,7 @@ class Archive:
             arrays[_CLASS_WEIGHTS] = np.empty((n_records, self._n_classes))
         else:
             arrays |= enumerate(np.empty((3, n_records)), state.STATS)
-        if has_tables:
+        if self._has_tables:
             arrays[_LEVEL_CODE], arrays[_LEVEL_BRANCH] = (
                 np.empty(n_entries, np.int32),
                 np.empty(n_entries, np.int32),
@@ -233,10 +235,10 @@ class Archive:
         return sparse if len(order) > self.batch_size else sparse.dense()
 
 
-def archive_for_nodes(rules: Rules, weighted: bool, n_cells: int) -> Archive:
+def archive_for_nodes(rules: Rules, source: Source, n_rows: int) -> Archive:
     fields = [state.BRANCH, state.N_CHILDREN, state.SAW_MISSING]
     fields += [state.NODE_WEIGHT] if rules.n_classes else range(state.STATS, state.STATS + 3)
-    fields += [state.ROWS] * weighted
+    fields += [state.ROWS] * source.weighted
     fields += [state.IMPURITY] * (rules.criterion != SQUARED_ERROR)
     fields += [state.MEDIAN] * (rules.criterion == ABSOLUTE_ERROR)
-    return Archive(fields, n_cells, rules.n_classes)
+    return Archive(fields, source, n_rows, rules.n_classes)

@@ -23,9 +23,11 @@ from gaintree.tree import SPREAD
 
 
 class Bench:
-    def __init__(self, job: Job, scratch: Scratch | None = None) -> None:
+    def __init__(self, job: Job, scratch: Scratch | None = None, most_waiting: int | None = None) -> None:
+        """With `most_waiting` nodes on its stack, `run` gives NO_ROOM. By default there is room for all."""
         self.job, self.node, self.scratch = job, new_node(job), scratch or new_scratch(job)
-        capacity = min(job.n_rows, 1 << 10) + job.most_levels + 2
+        self._most_waiting = min(job.n_rows, most_waiting or job.n_rows)
+        capacity = self._most_waiting + job.most_levels + 2
         self.stack = Stack(
             size=0, slots_taken=0, capacity=capacity, limit=0, entries=np.empty((capacity, ENTRY), np.int64)
         )
@@ -75,7 +77,8 @@ class Bench:
 
     def twin(self, index: int) -> "Bench":
         """A bench for another thread, which takes over the scratch space that the thread has used here."""
-        return Bench(self.job, scratch=self._scratches[index] if index < len(self._scratches) else None)
+        scratch = self._scratches[index] if index < len(self._scratches) else None
+        return Bench(self.job, scratch, self._most_waiting)
 
     def forget(self) -> None:
         """Drop the record of the open node, which has not been split."""

@@ -37,6 +37,7 @@ from gaintree.tree import Tree
 
 _CELLS_A_CALL = 1 << 21
 _CELLS_WORTH_SHARING = 150_000
+_MOST_WAITING = 1 << 10
 
 
 def grow(prepared: Prepared, rows: NDArray[Any] | None = None) -> Tree:
@@ -164,10 +165,12 @@ class _Grower:
 
     def _reserve(self) -> None:
         settings, job = self.settings, self.job
-        most_leaves = job.n_rows // settings.min_samples_leaf
+        # With few classes, most leaves hold several rows.
+        rows_a_leaf = 10 // job.rules.n_classes if job.rules.n_classes else 1
+        most_leaves = job.n_rows // max(settings.min_samples_leaf, rows_a_leaf)
         if settings.max_depth and not settings.multiway:
             most_leaves = min(most_leaves, 1 << min(settings.max_depth, 62))
-        job.nodes.reserve(2 * most_leaves, job.most_levels > 0, not (job.source.weighted or job.fractional))
+        job.nodes.reserve(2 * most_leaves, not (job.source.weighted or job.fractional))
 
     def _threads_at(self, bench: Bench) -> int:
         return self.threads if bench.node.size * self.job.source.n_columns > _CELLS_WORTH_SHARING else 1
@@ -201,7 +204,7 @@ class _Grower:
         return bench.hand_over(bench.stack.size)
 
     def _grow_depth_first(self) -> None:
-        bench, n_columns = Bench(self.job), self.job.source.n_columns
+        bench, n_columns = Bench(self.job, most_waiting=_MOST_WAITING), self.job.source.n_columns
         self._reserve()
         tasks: list[Task] = [self.root]
         if self.settings.first_column is not None:
@@ -225,10 +228,9 @@ class _Grower:
                 bench.load(task)
                 del task
                 while bench.stack.size and not queue.stopped:
-                    if (
-                        bench.run(EVERY_STEP, budget=1 + budget // 16 if queue.n_waiting else budget)
-                        == NO_ROOM
-                    ):
+                    # A thread that waits should get its node soon.
+                    n_slots = 1 + budget // 16 if queue.n_waiting else budget
+                    if bench.run(EVERY_STEP, budget=n_slots) == NO_ROOM:
                         queue.put(bench.children_elsewhere())
                     elif queue.n_waiting and not queue.tasks and bench.stack.size > 1:
                         queue.put(bench.hand_over(1))
@@ -243,7 +245,11 @@ class _Grower:
             queue.stop()
 
     def _grow_best_first(self, most_leaves: int) -> None:
-        bench, source, arrivals = Bench(self.job), self.job.source, itertools.count()
+        bench, source, arrivals = (
+            Bench(self.job, most_waiting=_MOST_WAITING),
+            self.job.source,
+            itertools.count(),
+        )
         # A multiway split adds a leaf for every level, with rows or without.
         n_levels = np.array([len(column.levels) for column in self.prepared.dataset.schema.columns])
         added = np.where(source.unordered & self.settings.multiway, n_levels - 1, 1)

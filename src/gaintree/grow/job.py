@@ -53,9 +53,10 @@ class Job:
 
     def __post_init__(self) -> None:
         self.advance, self._steps_done = advance.ready(self.steps), 0.0
-        n_cells = self.n_rows * self.source.n_columns
-        self.nodes = archive_for_nodes(self.rules, self.source.weighted, n_cells)
-        self.surrogates = Archive([], n_cells) if self.rules.missing == USE_SURROGATES else None
+        self.nodes = archive_for_nodes(self.rules, self.source, self.n_rows)
+        self.surrogates = (
+            Archive([], self.source, self.n_rows) if self.rules.missing == USE_SURROGATES else None
+        )
         self.spreads = self.rules.missing == SPREAD_ROWS and bool(self.source.has_missing.any())
         self.fractional |= self.spreads
         starts = self.source.level_start

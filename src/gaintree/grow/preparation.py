@@ -136,8 +136,14 @@ def prepare(dataset: Dataset, settings: Settings) -> Prepared:
     if source.n_binned:
         fill = layout.fill_bins.ready(n_rows * source.n_binned / 4)
         in_shares(partial(fill, source), n_rows, threads, n_rows * source.n_binned // _CELLS_A_JOB)
-    table = new_arena(source.n_lanes, n_rows, False)
-    table.row[:] = np.arange(n_rows, dtype=np.int32)
+    lanes = np.empty((source.n_lanes, n_rows), np.int32)
+    table = Arena(
+        capacity=n_rows,
+        fractional=False,
+        row=np.arange(n_rows, dtype=np.int32),
+        fraction=NO_FLOATS,
+        lanes=lanes,
+    )
     if source.n_lanes:
         _sort_lanes(dataset, source, table, threads)
     prepared = Prepared(dataset, settings, source, table, scale)
