@@ -160,10 +160,16 @@ def from_arrow_text(column: Any) -> Coded:
 
 
 def from_strings(values: Sequence[Any]) -> Coded | None:
-    """Many Python strings, through Arrow's layout. None if there is more among them than text and None."""
-    import polars as pl
+    """Many Python strings, through Arrow's layout. None if there is more among them than text and gaps."""
+    others = set(map(type, values)) - _TEXT_TYPES
+    if others and all(
+        issubclass(each, float) or each.__name__ == "NAType" for each in others
+    ):  # pandas has NaN or NA for a gap
+        values = [value if type(value) is str or not is_missing(value) else None for value in values]
+        others = set(map(type, values)) - _TEXT_TYPES
+    if not others:
+        import polars as pl
 
-    if _TEXT_TYPES.issuperset(map(type, values)):
         with suppress(TypeError, UnicodeError):  # a lone surrogate has no UTF-8
             return from_arrow_text(pl.Series(values, dtype=pl.String))
     return None
@@ -235,8 +241,7 @@ def _masked(cells: Cells, mask: Flags) -> Cells:
 
 
 def _from_objects(array: NDArray[Any]) -> Cells:
-    starts_with_text = any(isinstance(value, str) for value in array[:8])
-    if not starts_with_text:
+    if not any(isinstance(value, str) for value in array[:8]):
         types = set(map(type, array)) - {type(None)}
         if types and all(issubclass(cell_type, float) for cell_type in types):
             return Numbers(array.astype(np.float64))
@@ -247,6 +252,10 @@ def _from_objects(array: NDArray[Any]) -> Cells:
     # Readers share one object among the cells of a level, so the addresses nearly code the column.
     if found := first_appearances(np.frombuffer(array.tobytes(), np.intp).astype(np.int64, copy=False)):
         codes, first_rows = found
-        objects = from_values(array[first_rows])
+        objects = _by_value(array[first_rows])
         return Coded(Coded(codes, ()).translate(objects.codes), objects.values)
-    return (from_strings(array.tolist()) if starts_with_text else None) or from_values(array)
+    return _by_value(array)
+
+
+def _by_value(objects: NDArray[Any]) -> Coded:
+    return (from_strings(objects.tolist()) if is_long(objects) else None) or from_values(objects)

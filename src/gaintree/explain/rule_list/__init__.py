@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gaintree import predict
+from gaintree.arrays import totals_by
 from gaintree.conditions import Condition
 from gaintree.data.dataset import Columns, Dataset
 from gaintree.explain.rule_list.candidates import candidates_of
@@ -69,7 +70,7 @@ def _measured(tree: Tree, lists: list[tuple[Clause, ...]], labels: list[int], da
         errors = target - means[first], target - by_tree[:, 0]
         scores = [math.sqrt(weight @ error**2 / total) * unit for error in errors]
     else:
-        stats = np.bincount(first * len(classes) + target, weight, count * len(classes)).reshape(count, -1)
+        stats = totals_by(first * len(classes) + target, weight, count * len(classes)).reshape(count, -1)
         measured = figures(stats, np.array(labels), data.scale)
         answers = [classes[label] for label in labels]
         scores = [
