@@ -46,8 +46,8 @@ GAP_ALGORITHMS = {
 # With gaps: the most time, in fits of the complete table, and the most bytes a cell. ID3 grown in full
 # spreads rows at every level of a deep tree, so its factor rises with the number of rows.
 GAP_BOUNDS = {
-    "numeric": {"CART": (2.5, 16), "CART, surrogates": (3, 32), "C4.5": (8, 40), "ID3": (200, 200)},
-    "categorical": {"CART": (2.5, 24), "CART, surrogates": (4, 32), "C4.5": (12, 40), "ID3": (30, 140)},
+    "numeric": {"CART": (2.5, 16), "CART, surrogates": (2.5, 16), "C4.5": (8, 32), "ID3": (200, 80)},
+    "categorical": {"CART": (2.5, 16), "CART, surrogates": (2.5, 16), "C4.5": (12, 32), "ID3": (30, 80)},
 }
 
 
