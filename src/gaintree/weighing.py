@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from gaintree.arrays import Floats
+from gaintree.arrays import Floats, shares_of
 from gaintree.errors import GaintreeError
 from gaintree.recipe import Recipe
 from gaintree.schema import Level
@@ -30,8 +30,7 @@ class Weighing:
         """A tree grown under `growth`, with probabilities that costs do not distort and cheapest labels."""
         if self.cost is None:
             return tree
-        believed = tree.stats * self.belief
-        return replace(tree, value=believed / believed.sum(axis=1, keepdims=True), cost=self.cost)
+        return replace(tree, value=shares_of(tree.stats * self.belief), cost=self.cost)
 
     def risk(self, tree: Tree) -> Floats:
         """What each node's training rows cost if it is a leaf: by default, the weight misclassified."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaintree.arrays import Floats
+from gaintree.arrays import Floats, shares_of
 from gaintree.auto.scores import is_exact, losses_of, risk_of, shrunk_values
 from gaintree.data.dataset import Dataset
 from gaintree.fitted import SizeCurve, SizePoint
@@ -188,7 +188,7 @@ def with_answers(tree: Tree, strength: float, plan: Plan) -> Tree:
     if weighing is None or weighing.cost is None:
         return replace(tree, value=value)
     value /= weighing.cost.sum(axis=1)
-    return replace(tree, value=value / value.sum(axis=1, keepdims=True), cost=weighing.cost)
+    return replace(tree, value=shares_of(value), cost=weighing.cost)
 
 
 def size_by_holdout(tree: Tree, held_out: Floats, plan: Plan) -> tuple[Tree, SizeCurve | None]:

@@ -39,9 +39,7 @@ def is_identifier(name: str, cells: Cells) -> bool:
         cells = from_numbers(cells)
     if cells.ordered or (not named and len(cells.values) < _ENOUGH_IF_NUMBERED):
         return False
-    early = Coded(cells.codes[: 2 * len(cells.values) + _ENOUGH_TO_TELL], cells.values).counts()
-    # Whichever value stands for a gap, the other values' repeats in the first rows are too many.
-    if cells.is_text and len(cells.values) < _NEARLY_ALL * (early.sum() - early.max(initial=0)):
+    if cells.is_text and _repeats_early(cells):
         return False
     counts = cells.counts()
     if 2 * (counts == 1).sum() < (counts > 0).sum() - 2:  # the usual case, with no loop over the values
@@ -61,6 +59,12 @@ def is_identifier(name: str, cells: Cells) -> bool:
         return _are_numbered([value for value, _ in occurring])
     nearly_all_distinct = filled >= _ENOUGH_TO_TELL and len(occurring) >= _NEARLY_ALL * filled
     return nearly_all_distinct and all(_is_text(value) for value, _ in occurring)
+
+
+def _repeats_early(cells: Coded) -> bool:
+    """Whether the first rows alone repeat too much, whichever value stands for a gap."""
+    early = Coded(cells.codes[: 2 * len(cells.values) + _ENOUGH_TO_TELL], cells.values).counts()
+    return len(cells.values) < _NEARLY_ALL * (early.sum() - early.max(initial=0))
 
 
 def _are_numbered(values: list[object]) -> bool:

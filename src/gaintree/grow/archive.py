@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gaintree.arrays import Floats, Ints, Offsets, SparseRows, offsets
+from gaintree.grow.preparation import NO_INTS
 from gaintree.kernels import state
 from gaintree.kernels.criteria import ABSOLUTE_ERROR, SQUARED_ERROR
 from gaintree.kernels.growth import ordering
@@ -24,7 +25,6 @@ _FEWEST_FLOATS, _MOST_FLOATS, _CELLS_A_FLOAT = 1 << 13, 1 << 17, 32  # in a batc
 _FEWEST_RECORDS, _MOST_RESERVED = 256, 1 << 21
 _MOST_DENSE_CLASSES = 3
 _ENTRIES_A_RECORD = 8  # in its level table or among its classes; few trees need more
-_NO_INTS = np.zeros(0, np.int32)
 
 # What is filed beside the records' own fields.
 _CLASS_WEIGHTS, _N_PRESENT, _CLASS, _AMOUNT, _LEVEL_CODE, _LEVEL_BRANCH = range(-6, 0)
@@ -156,7 +156,7 @@ class Archive:
                 self.file(batch)
 
     def _take(self, field: int) -> NDArray[Any]:
-        return self._arrays.pop(field, _NO_INTS)
+        return self._arrays.pop(field, NO_INTS)
 
     def _starts(self) -> Offsets:
         starts = np.zeros(max(self._batch_start) + 1, np.int64)
@@ -190,7 +190,7 @@ class Archive:
 
     def records(self, order: Offsets) -> Records:
         """The records in the given order, their statistics aside."""
-        tables = np.zeros(len(order) + 1, np.int64), _NO_INTS, _NO_INTS
+        tables = np.zeros(len(order) + 1, np.int64), NO_INTS, NO_INTS
         lengths = self._take(state.TABLE_LENGTH)
         if self._n_entries:
             tables = tables[0], np.empty(self._n_entries, np.int32), np.empty(self._n_entries, np.int32)

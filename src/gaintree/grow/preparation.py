@@ -192,6 +192,12 @@ def _survey(dataset: Dataset, cells: Cells, n_levels: Ints, has_levels: Flags, t
     return found
 
 
+def _n_cases(dataset: Dataset) -> float:
+    """Sample weights count as repeated rows."""
+    weight = dataset.weight
+    return float(dataset.n_rows if weight is None else max(weight.sum(), np.count_nonzero(weight)))
+
+
 def _describe(dataset: Dataset, settings: Settings, scale: float, threads: int) -> Source:
     """Decide how each column is held."""
     columns, n_rows, regression = dataset.schema.columns, dataset.n_rows, dataset.schema.is_regression
@@ -225,10 +231,6 @@ def _describe(dataset: Dataset, settings: Settings, scale: float, threads: int) 
     weight = dataset.weight
     if settings.class_weight is not None:
         weight = settings.class_weight[dataset.target] * (1.0 if weight is None else weight)
-    # Sample weights count as repeated rows.
-    n_cases = (
-        n_rows if dataset.weight is None else max(dataset.weight.sum(), np.count_nonzero(dataset.weight))
-    )
     return Source(
         cells=cells,
         n_columns=len(columns),
@@ -237,7 +239,7 @@ def _describe(dataset: Dataset, settings: Settings, scale: float, threads: int) 
         has_missing=found.has_missing,
         min_gap=np.zeros(len(columns)),
         longest_unit=np.array([TIME_UNITS[0] * (kind is Kind.DATETIME) for kind in kinds]),
-        many_valued=many_valued(n_levels, float(n_cases)) if settings.c45 else np.zeros_like(is_binned),
+        many_valued=many_valued(n_levels, _n_cases(dataset)) if settings.c45 else np.zeros_like(is_binned),
         n_levels=n_levels,
         level_start=np.array(level_start, np.int64),
         is_binned=is_binned,

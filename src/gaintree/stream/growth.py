@@ -165,7 +165,7 @@ class _Top:
         keep_counts &= self.settings.max_leaf_nodes is None
         requests = sorted(requests, key=lambda request: not request.allowed.any())
         doing = f"Level {next(self._rounds)}"
-        tree, index_of = self._routes()
+        tree, _, index_of = self._draft()
         most_nodes = budget.table_bytes // node_bytes if requests[0].allowed.any() else np.inf
         for batch in batches(
             [request.bud.size for request in requests], PIECES_A_ROW * table.n_rows, most_nodes
@@ -179,8 +179,11 @@ class _Top:
                 keep_counts,
             )
 
-    def _draft(self) -> tuple[Tree, Floats, list[Bud]]:
-        """The top, the value above each cut, and each node's bud. One with no record yet gets a stand-in."""
+    def _draft(self) -> tuple[Tree, Floats, dict[Bud, int]]:
+        """A tree that sends training rows where the top does, the value above each cut, and each bud's index.
+
+        A node that has no record yet gets a stand-in.
+        """
         buds, lines, splits = [self.root], [], []
         stand_in = np.ones(state.STATS + max(self.setup.rules.n_classes, 3))
         stand_in[[state.COLUMN, state.N_CHILDREN, state.TABLE_LENGTH, state.SAW_MISSING]] = -1, 0, 0, 0
@@ -195,17 +198,12 @@ class _Top:
         records, schema = Records.of(table, codes, branches), self.setup.table.bare_schema
         stats = table[:, state.STATS : state.STATS + (self.setup.rules.n_classes or 3)].copy("F")
         tree = tree_of(schema, self.settings, records, tests_of(records), stats, self.setup.scale)
-        return tree, records.fields[state.CUT_HIGH], buds
-
-    def _routes(self) -> tuple[Tree, dict[Bud, int]]:
-        """A tree that sends training rows where the top does, and each bud's index in it."""
-        tree, _, buds = self._draft()
-        index_of = {bud: at for at, bud in enumerate(buds)}
-        return replace(tree, share=np.array([bud.share for bud in buds])), index_of
+        tree = replace(tree, share=np.array([bud.share for bud in buds]))
+        return tree, records.fields[state.CUT_HIGH], {bud: at for at, bud in enumerate(buds)}
 
     def finish(self) -> tuple[Tree, Floats]:
         """The whole tree with its thresholds yet to be placed, and the value above each cut."""
-        setup, (top, index_of), high = self.setup, self._routes(), self._draft()[1]
+        setup, (top, high, index_of) = self.setup, self._draft()
         nodes = np.array([index_of[bud] for bud in self.set_aside], np.int64)
         whole = _Whole(self.settings, setup.total_weight, setup.gaps, setup.source.many_valued)
         sizes, depths = [bud.size for bud in self.set_aside], [bud.depth for bud in self.set_aside]
